@@ -1,0 +1,182 @@
+"""The well-conditioned coordinates that a fit works in, and the check that they exist."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._errors import DomainError
+from ._columns import Floats
+from ._design import Design
+
+# Columns are decorrelated when one keeps less than this share of its spread, given the earlier
+# ones. Above it, forming X'WX costs at most about five digits.
+_DECORRELATE_BELOW = 1e-2
+# Below this share a column counts as a combination of the earlier ones.
+_COLLINEAR_BELOW = 1e-10
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Internal covariates Z = ((X − centre) / spread) @ rotation, of weighted mean square 1.
+
+    `rotation` is upper triangular, or None for the identity, which it is unless the columns are
+    nearly collinear. `gram` is the weighted mean of z z'.
+    """
+
+    centre: Floats
+    spread: Floats
+    rotation: Floats | None
+    gram: Floats
+
+    def standardize(self, design: Design, order: np.ndarray | None = None) -> Floats:
+        """Z', as a new C-ordered array with a row per column, for the records in `order`."""
+        block = design.block(slice(None) if order is None else order)
+        block -= self.centre[:, np.newaxis]
+        block /= self.spread[:, np.newaxis]
+        if self.rotation is not None:
+            for rows in design.chunks():
+                block[:, rows] = self.rotation.T @ block[:, rows]
+        return block
+
+    @property
+    def transform(self) -> Floats:
+        """T in coef = T @ internal. The user's intercept is the internal one − centre @ coef."""
+        rotation = np.eye(len(self.spread)) if self.rotation is None else self.rotation
+        return rotation / self.spread[:, np.newaxis]
+
+    def to_internal(self, coef: Floats) -> Floats:
+        """The internal coefficients for the user's."""
+        scaled = coef * self.spread
+        if self.rotation is None:
+            return scaled
+        return np.asarray(np.linalg.solve(self.rotation, scaled), np.float64)
+
+    def leading_columns(self, design: Design, direction: Floats) -> list[str]:
+        """The names of the columns that carry an internal direction, the largest share first."""
+        shares = np.abs(direction if self.rotation is None else self.rotation @ direction)
+        order = np.argsort(-shares)
+        return [design.names[j] for j in order if shares[j] > 0.02 * shares[order[0]]]
+
+
+def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = True) -> Basis:
+    """Centre (if the design has an intercept) and scale, refusing constant or collinear columns.
+
+    A penalised fit, which needs no full rank, passes `check_rank=False`.
+    """
+    if not design.columns:
+        return Basis(np.zeros(0), np.ones(0), None, np.zeros((0, 0)))
+    low, high, mean = _ranges_and_means(design, weights)
+    centre = np.clip(mean, low, high) if design.encoder.intercept else np.zeros_like(mean)
+    # Dividing by the reach first keeps squares from overflowing or underflowing.
+    reach = np.maximum(high - centre, centre - low)
+    magnitude = np.maximum(high, -low)
+    constant = reach <= 4 * 2.0**-52 * magnitude
+    if check_rank and constant.any():
+        _refuse_constant(design, int(constant.argmax()), low)
+    reach[constant] = np.maximum(magnitude[constant], 1.0)
+
+    gram = _gram(design, weights, centre, reach)
+    norms = np.where(constant, 1.0, np.sqrt(gram.diagonal()))
+    spread = reach * norms
+    gram = gram / np.outer(norms, norms)
+    if not check_rank or _is_well_conditioned(gram):
+        return Basis(centre, spread, None, gram)
+
+    triangle = _triangular_factor(design, weights, centre, spread)
+    _check_rank(design, weights, triangle, design.resolution * magnitude / spread)
+    rotation = np.asarray(np.linalg.inv(triangle), np.float64)
+    return Basis(centre, spread, rotation, np.eye(len(spread)))
+
+
+def _total(design: Design, weights: Floats | None) -> float:
+    return float(design.n_records if weights is None else weights.sum())
+
+
+def _ranges_and_means(design: Design, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
+    """Of each column, over the records that have weight."""
+    total = _total(design, weights)
+    low = np.full(len(design.columns), np.inf)
+    high = -low
+    mean = np.zeros_like(low)
+    for rows in design.chunks():
+        block = design.block(rows)
+        if weights is None:
+            mean += block.sum(axis=1) / total
+        else:
+            mean += block @ (weights[rows] / total)
+            block = block.compress(weights[rows] > 0, axis=1)
+        low = np.minimum(low, block.min(axis=1, initial=np.inf))
+        high = np.maximum(high, block.max(axis=1, initial=-np.inf))
+    return low, high, mean
+
+
+def _weighted_block(
+    design: Design, rows: slice, weights: Floats | None, centre: Floats, spread: Floats
+) -> Floats:
+    block = design.block(rows)
+    block -= centre[:, np.newaxis]
+    if weights is not None:
+        block *= np.sqrt(weights[rows])
+    block /= spread[:, np.newaxis]
+    return block
+
+
+def _gram(design: Design, weights: Floats | None, centre: Floats, spread: Floats) -> Floats:
+    gram = np.zeros((len(centre), len(centre)))
+    for rows in design.chunks():
+        block = _weighted_block(design, rows, weights, centre, spread)
+        gram += block @ block.T
+    return gram / _total(design, weights)
+
+
+def _is_well_conditioned(gram: Floats) -> bool:
+    try:
+        return bool(np.linalg.cholesky(gram).diagonal().min() > _DECORRELATE_BELOW)
+    except np.linalg.LinAlgError:
+        return False
+
+
+def _triangular_factor(
+    design: Design, weights: Floats | None, centre: Floats, spread: Floats
+) -> Floats:
+    """R of a QR decomposition, a chunk at a time: unlike X'X it loses no digits to squaring."""
+    triangle = np.zeros((len(centre), len(centre)))
+    for rows in design.chunks():
+        block = _weighted_block(design, rows, weights, centre, spread)
+        triangle[:] = np.linalg.qr(np.vstack([triangle, block.T]), mode="r")
+    triangle /= np.sqrt(_total(design, weights))
+    return triangle
+
+
+def _refuse_constant(design: Design, index: int, values: Floats) -> None:
+    reason = (
+        "the model has its own intercept, so remove the column"
+        if design.encoder.intercept and values[index] != 0
+        else "its coefficient cannot be estimated, so remove the column"
+    )
+    raise DomainError(
+        f"column {design.names[index]!r} of {design.encoder.argument} is constant "
+        f"({values[index]:g} in every record that has weight): {reason}."
+    )
+
+
+def _check_rank(design: Design, weights: Floats | None, triangle: Floats, noise: Floats) -> None:
+    """Refuse the first column that the earlier ones explain, up to the data's own rounding."""
+    n_used = design.n_records if weights is None else np.count_nonzero(weights)
+    n_coefficients = len(noise) + design.encoder.intercept
+    if n_used < n_coefficients:
+        raise DomainError(f"{n_used} records cannot determine {n_coefficients} coefficients.")
+    inverse = np.zeros_like(triangle)
+    for j, name in enumerate(design.names):
+        combination = inverse[:j, :j] @ triangle[:j, j]
+        rounding = noise[j] + np.abs(combination) @ noise[:j]
+        if j > 0 and abs(triangle[j, j]) <= max(_COLLINEAR_BELOW, rounding):
+            shares = np.abs(combination)
+            others = [repr(design.names[k]) for k in np.flatnonzero(shares > 1e-4 * shares.max())]
+            constant = " (up to a constant)" if design.encoder.intercept else ""
+            raise DomainError(
+                f"column {name!r} of {design.encoder.argument} is collinear with "
+                f"{', '.join(others)}{constant}: remove one of them."
+            )
+        inverse[:j, j] = -combination / triangle[j, j]
+        inverse[j, j] = 1 / triangle[j, j]

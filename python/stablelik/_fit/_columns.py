@@ -1,0 +1,134 @@
+"""Columns of users' tables as finite doubles, or an error that names the column."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import DomainError
+
+Floats = NDArray[np.float64]
+
+_FACTOR_CURE = "to use it as a factor, give X as a formula and the table as data="
+
+
+def is_table(value: object) -> bool:
+    """Whether this is a data frame or a dictionary of columns."""
+    return hasattr(value, "columns") or isinstance(value, Mapping)
+
+
+def labels_of(table: Any) -> list[Any]:
+    """The labels of a table's columns."""
+    return list(table if isinstance(table, Mapping) else table.columns)
+
+
+def is_categorical(column: object) -> bool:
+    """Whether this is a categorical column of pandas or polars."""
+    return hasattr(getattr(column, "dtype", None), "categories")
+
+
+def to_array(column: Any) -> NDArray[Any]:
+    """A column as an array, with dates as seconds since 1970 (UTC) and durations as seconds."""
+    if np.ma.isMaskedArray(column):
+        return np.where(np.ma.getmaskarray(column), np.nan, to_array(column.data))
+    if getattr(getattr(column, "dtype", None), "tz", None) is not None:
+        column = column.values  # pandas gives UTC here, and Python objects otherwise
+    array = np.asarray(column)
+    if array.dtype == object and array.size and type(array.flat[0]) is datetime.date:
+        array = array.astype("datetime64[D]")
+    if array.dtype.kind == "M":
+        array = array - np.datetime64(0, "s")
+    if array.dtype.kind == "m":
+        array = array / np.timedelta64(1, "s")
+    return array
+
+
+def refuse_entry(name: str, index: int, value: object) -> NoReturn:
+    """Raise the error for a missing or infinite entry."""
+    raise DomainError(
+        f"{name} is {value} at index {index}: missing and infinite values are not allowed. "
+        "No record is dropped silently, so remove it or fill it in."
+    )
+
+
+def check_finite(name: str, values: Floats) -> None:
+    """Refuse a column with a NaN or an infinity."""
+    finite = np.isfinite(values)
+    if not finite.all():
+        index = int(finite.argmin())
+        refuse_entry(name, index, values[index])
+
+
+def to_floats(name: str, column: Any) -> Floats:
+    """One column as doubles, not copied if it holds doubles already."""
+    if is_categorical(column):
+        raise DomainError(f"{name} is categorical, and must be numeric: {_FACTOR_CURE}.")
+    array = to_array(column)
+    if array.ndim != 1:
+        raise DomainError(f"{name} must have one value per record, but has shape {array.shape}.")
+    if array.dtype.kind not in "biuf":
+        _check_numbers(name, array)
+    return np.require(array, np.float64, "A")
+
+
+def _check_numbers(name: str, array: NDArray[Any]) -> None:
+    """Refuse the first entry that is not a real number, preferring text that spells none."""
+    first_text = None
+    for index, entry in enumerate(array.tolist()):
+        try:
+            float(entry)
+        except (TypeError, ValueError):
+            if isinstance(entry, str) and entry.strip() not in (".", ""):
+                raise DomainError(
+                    f"{name} is {entry!r} at index {index}, and must be numeric: {_FACTOR_CURE}."
+                ) from None
+            refuse_entry(name, index, repr(entry))
+        if first_text is None and isinstance(entry, str):
+            first_text = f"{name} is the text {entry!r} at index {index}"
+    if first_text is not None:
+        raise DomainError(f"{first_text}: convert the column to numbers, or, {_FACTOR_CURE}.")
+
+
+def read_vector(name: str, values: Any, n_records: int) -> Floats | None:
+    """A finite double for each record, from one number or a column. None stays None."""
+    if values is None:
+        return None
+    if np.ndim(values) == 0:
+        vector = np.broadcast_to(to_floats(name, np.ma.atleast_1d(values)), n_records)
+    else:
+        vector = to_floats(name, values)
+    if len(vector) != n_records:
+        raise DomainError(f"{name} has {len(vector)} values, but there are {n_records} records.")
+    check_finite(name, vector)
+    return vector
+
+
+def read_weights(values: Any, n_records: int) -> Floats | None:
+    """Frequency weights: finite, not negative and not all 0. None stays None."""
+    weights = read_vector("weights", values, n_records)
+    if weights is None:
+        return None
+    if weights.min(initial=0.0) < 0:
+        index = int((weights < 0).argmax())
+        raise DomainError(f"weights is {weights[index]} at index {index}: it must be >= 0.")
+    if not weights.any():
+        raise DomainError("Every weight is 0, which leaves no record to fit.")
+    return weights
+
+
+def check_aligned(**arguments: Any) -> None:
+    """Refuse pandas objects whose indexes differ, because records are matched by position."""
+    indexes = [
+        (name, value.index)
+        for name, value in arguments.items()
+        if hasattr(getattr(value, "index", None), "equals")
+    ]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise DomainError(
+                f"{indexes[0][0]} and {name} have different pandas indexes, and records are "
+                "matched by position. Align them with .reindex() or .loc[], or pass .to_numpy() "
+                "if their order is already right."
+            )

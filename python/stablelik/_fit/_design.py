@@ -1,0 +1,165 @@
+"""Covariates from an array, a data frame or a formula, at the fit and again at prediction."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._errors import DomainError
+from ._columns import Floats, check_finite, is_table, labels_of, to_array, to_floats
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """What a fit remembers of its covariates in order to read new ones. It holds no data."""
+
+    argument: str
+    names: tuple[str, ...]
+    intercept: bool
+    by_label: bool = False
+    recipe: Any = None
+
+    def encode(self, X: Any, *, n_records: int = 1) -> "Design":
+        """The design of new records. X may be None, for `n_records`, if there is no covariate."""
+        if X is None:
+            if self.names:
+                raise DomainError(f"{self.argument} is needed: the fit has {list(self.names)}.")
+            return Design((), n_records, self)
+        if self.recipe is not None:
+            from ._formula import apply_formula
+
+            X = apply_formula(self.recipe, X)
+        elif self.by_label and is_table(X):
+            X = self._select(X)
+        if not is_table(X) and np.ndim(X) == 1 and len(self.names) == len(X) > 1:
+            X = self._select_entries(X)
+        raw, _, n_records = _split(self.argument, X)
+        if len(raw) != len(self.names):
+            raise DomainError(
+                f"{self.argument} has {len(raw)} columns, but the fit has {len(self.names)}: "
+                f"{list(self.names)}."
+            )
+        return _assemble(raw, n_records, self)
+
+    def _select(self, table: Any) -> Any:
+        labels = _labels_by_name(self.argument, table)
+        absent = [name for name in self.names if name not in labels]
+        if absent:
+            raise DomainError(f"{self.argument} lacks the fit's columns {absent}.")
+        return {name: table[labels[name]] for name in self.names}
+
+    def _select_entries(self, record: Any) -> Any:
+        """One record, given as a vector or as a row of a pandas frame, as a table."""
+        if self.by_label and hasattr(record, "to_dict"):
+            return self._select({label: [entry] for label, entry in record.to_dict().items()})
+        return to_array(record)[np.newaxis]
+
+
+@dataclass(frozen=True)
+class Design:
+    """Finite covariates in the user's units, with no intercept column.
+
+    The columns are views of the caller's data wherever that holds doubles: never write to them.
+    `resolution` is the relative rounding error of the coarsest type that they came in.
+    """
+
+    columns: tuple[Floats, ...]
+    n_records: int
+    encoder: Encoder
+    resolution: float = 2.0**-52
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.encoder.names
+
+    def block(self, rows: Any = slice(None)) -> Floats:
+        """A new C-ordered array, a row per column, of the records in a slice or index array."""
+        size = len(range(self.n_records)[rows]) if isinstance(rows, slice) else len(rows)
+        block = np.empty((len(self.columns), size))
+        for target, column in zip(block, self.columns, strict=True):
+            target[:] = column[rows]
+        return block
+
+    def chunks(self) -> list[slice]:
+        """The records, in runs whose blocks stay in the cache."""
+        size = max(4 * len(self.columns), 65536 // max(1, len(self.columns)))
+        return [slice(start, start + size) for start in range(0, self.n_records, size)]
+
+    def times(self, coef: Floats, centre: Floats | None = None) -> Floats:
+        """(X − centre) @ coef, for a vector or a matrix of coefficients."""
+        product = np.empty((self.n_records, *coef.shape[1:]))
+        for rows in self.chunks():
+            block = self.block(rows).T
+            product[rows] = (block if centre is None else block - centre) @ coef
+        return product
+
+
+def read_design(
+    X: Any, data: Any, n_records: int, *, intercept: bool = True, argument: str = "X"
+) -> Design:
+    """Read a fit's covariates. A formula with "- 1" or "0 +" turns `encoder.intercept` off."""
+    recipe = None
+    if isinstance(X, str):
+        from ._formula import evaluate_formula
+
+        X, recipe, intercept = evaluate_formula(X, data, intercept=intercept)
+    if X is None:
+        return Design((), n_records, Encoder(argument, (), intercept))
+    raw, names, n_rows = _split(argument, X)
+    if n_rows != n_records:
+        raise DomainError(f"{argument} has {n_rows} rows, but there are {n_records} records.")
+    by_label = names is not None
+    if names is None:
+        names = [f"{argument[0].lower()}{index}" for index in range(len(raw))]
+    return _assemble(raw, n_records, Encoder(argument, tuple(names), intercept, by_label, recipe))
+
+
+def _labels_by_name(argument: str, table: Any) -> dict[str, Any]:
+    labels: dict[str, Any] = {}
+    for label in labels_of(table):
+        if str(label) in labels:
+            raise DomainError(f"{argument} has two columns named {str(label)!r}.")
+        labels[str(label)] = label
+    return labels
+
+
+def _split(argument: str, X: Any) -> tuple[list[Any], list[str] | None, int]:
+    """The columns as they came, their names if they have any, and the number of rows."""
+    if is_table(X):
+        labels = _labels_by_name(argument, X)
+        columns = [X[label] for label in labels.values()]
+        columns = [[column] if np.isscalar(column) else column for column in columns]
+        return columns, list(labels), len(columns[0] if columns else X)
+    if hasattr(X, "toarray"):
+        raise DomainError(f"{argument} is sparse, and must be dense: pass {argument}.toarray().")
+    if np.ndim(X) == 1:
+        name = getattr(X, "name", None)
+        return [X], None if name in (None, "") else [str(name)], len(X)
+    array = to_array(X)
+    if array.ndim != 2:
+        raise DomainError(
+            f"{argument} must have a row per record and a column per covariate, "
+            f"but has shape {array.shape}."
+        )
+    return list(array.T), None, len(array)
+
+
+def _assemble(raw: list[Any], n_records: int, encoder: Encoder) -> Design:
+    columns = []
+    for name, source in zip(encoder.names, raw, strict=True):
+        label = f"column {name!r} of {encoder.argument}"
+        column = to_floats(label, source)
+        if len(column) != n_records:
+            raise DomainError(f"{label} has {len(column)} values, where {n_records} are needed.")
+        columns.append(column)
+    single = any(_is_single_precision(source) for source in raw)
+    design = Design(tuple(columns), n_records, encoder, 2.0**-23 if single else 2.0**-52)
+    if not all(np.isfinite(design.block(rows)).all() for rows in design.chunks()):
+        for name, column in zip(encoder.names, columns, strict=True):
+            check_finite(f"column {name!r} of {encoder.argument}", column)
+    return design
+
+
+def _is_single_precision(column: Any) -> bool:
+    dtype = getattr(column, "dtype", None)
+    return dtype == np.float32 if isinstance(dtype, np.dtype) else str(dtype) == "Float32"

@@ -1,0 +1,135 @@
+"""What every fit reports: estimates, intervals, and a summary for terminals and notebooks."""
+
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+
+from .._errors import DomainError
+from ._columns import Floats
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Estimates:
+    """The members that all fits have."""
+
+    coef: Floats
+    se: Floats
+    cov: Floats
+    names: list[str]
+    loglik: float
+    aic: float
+    n_iter: int
+
+    def conf_int(self, level: float = 0.95) -> Floats:
+        """Wald intervals, coef ± z se: a row per coefficient, with its lower and upper end."""
+        margin = critical_value(level) * self.se
+        return np.column_stack([self.coef - margin, self.coef + margin])
+
+
+def critical_value(level: float) -> float:
+    """z such that a standard normal lies within ±z with probability `level`."""
+    if not 0 < level < 1:
+        raise DomainError(f"level is {level}: it must lie between 0 and 1, such as 0.95.")
+    return -NormalDist().inv_cdf((1 - level) / 2)
+
+
+def format_number(value: float) -> str:
+    return f"{value:#.5g}".removesuffix(".")
+
+
+def format_p_value(p: float) -> str:
+    if p < 1e-300:
+        return "<1e-300"
+    return f"{p:.4f}" if p >= 1e-3 else f"{p:.1e}"
+
+
+def coefficient_rows(
+    names: Sequence[str], estimates: Floats, errors: Floats, level: float = 0.95
+) -> list[list[str]]:
+    """A table of estimates with Wald tests and intervals. Its first row is the header."""
+    critical = critical_value(level)
+    percent = f"{100 * level:g}%"
+    rows = [["", "estimate", "std. error", "z", "p", f"{percent} lower", f"{percent} upper"]]
+    for name, estimate, error in zip(names, estimates, errors, strict=True):
+        z = estimate / error if error > 0 else math.nan
+        rows.append(
+            [
+                name,
+                format_number(estimate),
+                format_number(error),
+                f"{z:.2f}" if abs(z) < 1e5 else f"{z:.1e}",
+                format_p_value(math.erfc(abs(z) / math.sqrt(2))),
+                format_number(estimate - critical * error),
+                format_number(estimate + critical * error),
+            ]
+        )
+    return rows
+
+
+class Summary(str):
+    """A fit's report: a string that shows as aligned text, and as tables in a notebook."""
+
+    _html: str
+
+    @classmethod
+    def build(
+        cls,
+        title: str,
+        facts: Sequence[tuple[str, str]],
+        tables: Sequence[Rows],
+        notes: Sequence[str] = (),
+    ) -> Self:
+        """Lay out labelled facts, tables whose first row is their header, and closing notes."""
+        tables = [rows for rows in tables if len(rows) > 1]
+        width = max(len(label) for label, _ in facts)
+        heading = "\n".join([title, *(f"  {label:<{width}}  {text}" for label, text in facts)])
+        summary = cls("\n\n".join([heading, *map(_text_table, tables), *notes]))
+        summary._html = "".join(
+            [
+                # These classes keep MathJax from reading a name with "$" as a formula.
+                '<div class="tex2jax_ignore mathjax_ignore">',
+                f"<p><strong>{html.escape(title)}</strong></p>",
+                _html_table(facts, header=False),
+                *(_html_table(rows, header=True) for rows in tables),
+                *(f"<p>{html.escape(note)}</p>" for note in notes),
+                "</div>",
+            ]
+        )
+        return summary
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+    def _repr_html_(self) -> str:
+        return self._html
+
+
+def _text_table(rows: Rows) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for name, *cells in rows:
+        numbers = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        lines.append("  ".join([name.ljust(widths[0]), *numbers]).rstrip())
+    return "\n".join(lines)
+
+
+def _html_table(rows: Rows, *, header: bool) -> str:
+    alignment = "right" if header else "left"
+    lines = []
+    for index, (name, *cells) in enumerate(rows):
+        tag = "th" if header and index == 0 else "td"
+        entries = "".join(
+            f'<{tag} style="text-align:{alignment}">{html.escape(cell)}</{tag}>' for cell in cells
+        )
+        lines.append(f'<tr><th style="text-align:left">{html.escape(name)}</th>{entries}</tr>')
+    return f"<table>{''.join(lines)}</table>"

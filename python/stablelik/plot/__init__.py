@@ -1,0 +1,1 @@
+"""Diagnostic plots. They need matplotlib, which is imported when the first one is drawn."""

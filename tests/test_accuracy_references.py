@@ -159,7 +159,7 @@ def test_errors_count_fractions_of_a_subnormal_and_wrong_special_values():
     values = [mpf(1.5), 2.25 * tiny, mp.inf, mpf(10) ** 400, mp.nan, mp.nan, mpf(1), mp.ninf]
     truth = Truth.of([Exact(value, tiny if 0 < value < 1 else mpf(EPS)) for value in values])
     answers = np.array([1.5 + 3 * EPS, 0, inf, 1e308, nan, 0, nan, inf])
-    assert truth.errors(answers).tolist() == [3, 2.25, 0, inf, 0, inf, inf, inf]
+    assert truth.errors(answers).tolist() == pytest.approx([3, 2.25, 0, inf, 0, inf, inf, inf])
 
 
 def test_a_naive_formula_fails():

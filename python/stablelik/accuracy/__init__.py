@@ -4,9 +4,10 @@ The same table drives the tests, the reference cases that other programs can ans
 accuracy page of the manual. Run ``python -m stablelik.accuracy --help`` for the commands.
 """
 
-try:
-    import mpmath  # noqa: F401
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "stablelik.accuracy needs mpmath: pip install 'stablelik[accuracy]'", name="mpmath"
-    ) from error
+from importlib.util import find_spec
+
+for _name in ("mpmath", "matplotlib", "tqdm"):
+    if find_spec(_name) is None:
+        raise ModuleNotFoundError(
+            f"stablelik.accuracy needs {_name}: pip install 'stablelik[accuracy]'", name=_name
+        )

@@ -1,11 +1,13 @@
-"""Holds stablelik's answers in one region to the table's limits."""
+"""Holds stablelik's answers to the table's limits."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from ._measure import Truth
+from ._measure import Truth, answers, truths
 from ._rows import OUTSIDE, SPECIAL, Array, Limit, Row
 
 
@@ -54,3 +56,23 @@ def warning_fault(row: Row, region: str, messages: Sequence[str]) -> str | None:
     if messages and all("invalid" in message for message in messages):
         return None
     return f"FAIL {row.name}, {region}: expected an 'invalid' warning alone, got {messages}"
+
+
+def check_row(
+    row: Row, regions: re.Pattern[str], seed: int, points: int, cache_dir: Path | None
+) -> tuple[list[Worst], list[str]]:
+    """The worst cases of a row, function by function, and the calls that raised or warned amiss."""
+    found: list[Worst] = []
+    faults = []
+    for region in filter(regions.search, row.regions):
+        inputs = row.sample(region, seed, points)
+        try:
+            given, messages = answers(row, inputs)
+        except Exception as error:
+            faults.append(f"FAIL {row.name}, {region}: raised {error!r}")
+            continue
+        found += worst_cases(row, region, inputs, truths(row, inputs, cache_dir), given)
+        if fault := warning_fault(row, region, messages):
+            faults.append(fault)
+    order = list(row.functions)
+    return sorted(found, key=lambda case: order.index(case.function)), faults

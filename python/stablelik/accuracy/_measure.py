@@ -5,14 +5,16 @@ import pickle
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Context, Decimal, localcontext
 from functools import cache
+from math import isfinite
 from pathlib import Path
 
 import numpy as np
 from mpmath import mp, mpf
 
 from ._regions import LARGEST, SMALLEST
-from ._rows import Array, Exact, Row
+from ._rows import Array, Exact, Real, Row
 from ._units import BASE_BITS
 
 DEFAULT_SEED = 1
@@ -35,19 +37,17 @@ class Truth:
 
     @classmethod
     def of(cls, results: Sequence[Exact]) -> "Truth":
-        digits, numbers = [], []
-        with mp.workprec(BASE_BITS):
-            for value, unit in results:
-                if abs(value) >= _OVERFLOW:
-                    value = mp.sign(value) * mp.inf
-                elif abs(value) < _UNDERFLOW:
-                    value = mp.zero
-                nearest = float(value)
-                unit = min(max(float(unit), SMALLEST), LARGEST) if np.isfinite(nearest) else 1.0
-                remainder = float((value - nearest) / unit) if np.isfinite(nearest) else 0.0
-                digits.append(mp.nstr(+value, _DIGITS).lstrip("+"))
-                numbers.append((unit, nearest, remainder))
-        return cls(digits, *np.array(numbers).T)
+        return cls.from_digits([_digits(value) for value, _ in results], list(map(_unit, results)))
+
+    @classmethod
+    def from_digits(cls, digits: list[str], units: Sequence[float]) -> "Truth":
+        nearest = [float(text) for text in digits]
+        with localcontext(Context()):
+            remainder = [
+                float((Decimal(text) - Decimal(near)) / Decimal(unit)) if isfinite(near) else 0.0
+                for text, near, unit in zip(digits, nearest, units, strict=True)
+            ]
+        return cls(digits, np.array(units), np.array(nearest), np.array(remainder))
 
     def errors(self, answers: Array) -> Array:
         """Each answer's error. An infinity or NaN is either right, or infinitely wrong."""
@@ -55,6 +55,17 @@ class Truth:
             error = np.abs((answers - self.nearest) / self.unit - self.remainder)
         same = (answers == self.nearest) | (np.isnan(answers) & np.isnan(self.nearest))
         return np.where(np.isnan(error), np.where(same, 0.0, np.inf), error)
+
+
+def _digits(value: Real) -> str:
+    if abs(value) >= _OVERFLOW:
+        return "inf" if value > 0 else "-inf"
+    with mp.workprec(BASE_BITS):
+        return "0.0" if abs(value) < _UNDERFLOW else str(mp.nstr(+value, _DIGITS))
+
+
+def _unit(result: Exact) -> float:
+    return min(max(float(result.unit), SMALLEST), LARGEST) if abs(result.value) < _OVERFLOW else 1.0
 
 
 def exact_results(row: Row, point: Sequence[float], bits: int = BASE_BITS) -> Sequence[Exact]:

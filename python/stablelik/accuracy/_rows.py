@@ -5,7 +5,7 @@ import operator
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,8 @@ class Limit(NamedTuple):
     """The worst error allowed, and what it is counted in."""
 
     bound: float
-    measure: Literal["ULP", "units", "relative"]
+    measure: str
+    """One of "ULP", "units" and "relative"."""
 
     def __str__(self) -> str:
         return f"{self.bound:g} {self.measure}"

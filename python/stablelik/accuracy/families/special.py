@@ -76,7 +76,7 @@ _NORMAL_REGIONS: dict[str, Sampler] = {
     "8 to 37": uniform(8, 37),
     "37 to 39": uniform(37, 39),
     "above 39": mixed(magnitudes(39, 1e3), magnitudes(1e3, LARGEST)),
-    "overflow of x²": either_sign(magnitudes(1e153, 1e155)),
+    "where x*x overflows": either_sign(magnitudes(1e153, 1e155)),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 

@@ -157,6 +157,7 @@ def test_too_few_digits_are_named(cases, score, pattern, named):
         (lambda lines: [*lines[:2], lines[2] + "x"], "line 3: the answer '-1.0x' to case 2 is not"),
         (lambda lines: [*lines[:2], lines[2].replace(",2,", ",0,")], "line 3: no case '0'"),
         (lambda lines: [line.replace(".", ",") for line in lines], "line 2: 4 fields under"),
+        (lambda lines: lines[:1] + [x.rpartition(",")[0] + "," for x in lines[1:]], "is empty"),
         (lambda lines: lines[1:], "no header with the columns version, case and answer"),
     ],
 )

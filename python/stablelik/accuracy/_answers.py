@@ -123,10 +123,10 @@ def read_answers(path: Path, cases: Cases) -> Answers:
                 f"{where}: wrong version {version!r}; the cases of {cases.function} have version "
                 f"{cases.version}. Answer the cases in the folder that you score against"
             )
-        whole = re.fullmatch(r"(\d{1,9})([.,]0*)?", case)
-        if not (whole and 1 <= (number := int(whole[1])) <= count):
+        label = _number(_spelling(case))
+        if not (label and label.is_integer() and 1 <= label <= count):
             raise BenchmarkError(f"{where}: no case {case!r}; they are numbered 1 to {count}")
-        if number in found:
+        if (number := int(label)) in found:
             raise BenchmarkError(f"{where}: case {number} is answered twice")
         if (value := _number(text := _spelling(answer))) is None:
             raise BenchmarkError(f"{where}: the answer {answer!r} to case {number} is not a number")
@@ -137,6 +137,8 @@ def read_answers(path: Path, cases: Cases) -> Answers:
             f"the word {UNSUPPORTED} where the program has no result"
         )
     texts, values = zip(*(found[number] for number in sorted(found)), strict=True)
+    if not any(texts):
+        raise BenchmarkError(f"{path}: the answer column is empty")
     if shortage := _digit_shortage(texts, cases.truth.nearest):
         raise BenchmarkError(
             f"{path}: too few digits; no answer has more than {shortage}, so the score would "

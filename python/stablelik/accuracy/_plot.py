@@ -54,7 +54,7 @@ def plot_scores(scores: Sequence[Score], programs: Sequence[str], path: Path) ->
     axes.minorticks_off()
     typical = "median" if by_region else "median of the middle region"
     axes.set_xlabel(f"error as a multiple of stablelik's limit: {typical} (|) to worst (●)")
-    legend = figure.legend(handles, programs, loc="outside upper center", ncols=5, frameon=False)
+    legend = figure.legend(handles, programs, loc="outside upper center", ncols=7, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
     figure.savefig(path, dpi=min(100, 60000 / height))

@@ -118,8 +118,12 @@ def table_lines(
         yield line(
             "region", "program", "cases", "worst", "median", "non-finite", note="worst input"
         )
+        present = {program for by_program in regions.values() for program in by_program}
+        for program in programs:
+            if program not in present:
+                yield line("all", program, "missing")
         for region, by_program in regions.items():
-            for program in programs:
+            for program in filter(present.__contains__, programs):
                 if (each := by_program.get(program)) is None:
                     yield line(region, program, "missing")
                     continue

@@ -1,0 +1,70 @@
+# Base R's answers. Run as: Rscript answer_base.R CASES RESULTS
+
+# The seven link functions from one of R's d, p and q families.
+link_functions <- function(link, d, p, q) {
+  functions <- list(
+    cdf = p,
+    sf = function(x) p(x, lower.tail = FALSE),
+    logcdf = function(x) p(x, log.p = TRUE),
+    logsf = function(x) p(x, lower.tail = FALSE, log.p = TRUE),
+    pdf = d,
+    logpdf = function(x) d(x, log = TRUE),
+    ppf = q
+  )
+  setNames(functions, paste("links", link, names(functions), sep = "."))
+}
+
+# Exact and one-sided records. Base R has no probability of an interval.
+censored <- function(d, p, parameters = list) {
+  function(lower, upper, prediction, scale) {
+    at <- function(f, y, ...) do.call(f, c(list(y), parameters(prediction, scale), list(...)))
+    values <- ifelse(
+      lower == upper, at(d, lower, log = TRUE),
+      ifelse(
+        lower == -Inf, at(p, upper, log.p = TRUE), at(p, lower, lower.tail = FALSE, log.p = TRUE)
+      )
+    )
+    structure(values, unsupported = lower < upper & is.finite(lower) & is.finite(upper))
+  }
+}
+
+cloglog <- make.link("cloglog")
+
+functions <- c(
+  list(
+    special.ndtr = pnorm,
+    special.log_ndtr = function(x) pnorm(x, log.p = TRUE),
+    special.ndtri = qnorm,
+    special.ndtri_exp = function(logp) qnorm(logp, log.p = TRUE),
+    special.expm1 = expm1,
+    special.log1pexp = function(x) -plogis(x, lower.tail = FALSE, log.p = TRUE),
+    special.log1mexp = function(x) structure(pexp(-x, log.p = TRUE), unsupported = which(x > 0)),
+    links.cloglog.cdf = cloglog$linkinv,
+    links.cloglog.pdf = cloglog$mu.eta,
+    links.cloglog.ppf = cloglog$linkfun,
+    censored.normal.pointwise = censored(dnorm, pnorm),
+    censored.logistic.pointwise = censored(dlogis, plogis),
+    `censored.lognormal.pointwise-eta` = censored(dlnorm, plnorm),
+    censored.weibull.pointwise = censored(dweibull, pweibull, function(prediction, scale) {
+      list(shape = 1 / scale, scale = prediction)
+    })
+  ),
+  link_functions("logit", dlogis, plogis, qlogis),
+  link_functions("probit", dnorm, pnorm, qnorm),
+  link_functions("cauchit", dcauchy, pcauchy, qcauchy)
+)
+
+folders <- commandArgs(trailingOnly = TRUE)
+dir.create(folders[2], showWarnings = FALSE, recursive = TRUE)
+index <- read.csv(file.path(folders[1], "index.csv"), check.names = FALSE)
+for (name in intersect(index[["function"]], names(functions))) {
+  file <- paste0(name, ".csv")
+  cases <- read.csv(file.path(folders[1], file), colClasses = "character")
+  # R does not always round a decimal correctly, so the inputs are read from their hexadecimal.
+  arguments <- unname(lapply(cases[endsWith(names(cases), "_hex")], as.numeric))
+  values <- suppressWarnings(do.call(functions[[name]], arguments))
+  cases$answer <- sprintf("%a", values)
+  cases$answer[attr(values, "unsupported")] <- "unsupported"
+  write.csv(cases[c("version", "case", "answer")], file.path(folders[2], file), row.names = FALSE)
+}
+cat("R ", R.version$major, ".", R.version$minor, "\n", sep = "")

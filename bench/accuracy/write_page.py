@@ -1,0 +1,183 @@
+"""Exports the cases, has every installed peer answer them, and writes docs/accuracy.md.
+
+    python bench/accuracy/write_page.py [--points N] [--work DIR]
+
+$CXX and $CXXFLAGS build the C++ adapters, and Rscript is looked for on the PATH.
+"""
+
+import argparse
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+import stablelik as sl
+from stablelik.accuracy._cases import CaseFolder, export
+from stablelik.accuracy._measure import DEFAULT_SEED
+from stablelik.accuracy._plot import plot_scores
+from stablelik.accuracy._rows import OUTSIDE, SPECIAL
+from stablelik.accuracy._score import Score, format_error, grouped, score
+from stablelik.accuracy.families import table
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+OURS, BASELINE, HEADERS = "stablelik", "baseline", "C++"
+PLOTTED = ("special.log_ndtr", "links.probit.log_cell", "censored.normal.pointwise")
+
+
+def compiled(source: str, work: Path) -> list[str] | None:
+    program = work / Path(source).stem
+    flags = ["-std=c++17", "-O2", f"-I{ROOT / 'cpp/include'}"]
+    flags += shlex.split(os.environ.get("CXXFLAGS", ""))
+    command = [os.environ.get("CXX", "c++"), *flags, str(HERE / source), "-o", str(program)]
+    return [str(program)] if subprocess.run(command, check=False).returncode == 0 else None
+
+
+def python_adapter(module: str) -> list[str] | None:
+    return [sys.executable, str(HERE / f"answer_{module}.py")] if find_spec(module) else None
+
+
+def collect_answers(work: Path) -> dict[str, str]:
+    """Runs each adapter that can run here, and gives their versions."""
+    ours = [sys.executable, str(HERE / "answer_stablelik.py")]
+    commands = {
+        OURS: ours,
+        BASELINE: ["env", "STABLELIK_SIMD=baseline", *ours],
+        HEADERS: compiled("answer_stablelik.cpp", work),
+        "SciPy": python_adapter("scipy"),
+        "statsmodels": python_adapter("statsmodels"),
+        "JAX": python_adapter("jax"),
+        "PyTorch": python_adapter("torch"),
+        "R": ["Rscript", str(HERE / "answer_base.R")] if shutil.which("Rscript") else None,
+        "Boost": compiled("answer_boost.cpp", work),
+    }
+    versions = {}
+    for name, command in commands.items():
+        if command is None:
+            print(f"{name} is not available here, and is left out", file=sys.stderr)
+            continue
+        shutil.rmtree(work / name, ignore_errors=True)
+        folders = [str(work / "cases"), str(work / name)]
+        versions[name] = subprocess.check_output([*command, *folders], text=True).strip()
+    return versions
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def error_text(error: float) -> str:
+    return "∞" if error == float("inf") else format_error(error)
+
+
+def worst_of(scores: Iterable[Score], program: str) -> Score | None:
+    return max((s for s in scores if s.program == program), key=lambda s: s.worst, default=None)
+
+
+def own_table(scores: Sequence[Score]) -> str:
+    """A line for each function; the fields of a function's derivatives share one."""
+    lines: dict[str, list[Score]] = {}
+    for each in scores:
+        if not each.function.endswith(".value"):
+            lines.setdefault(re.sub(r"\.d2?_\w+$", "", each.function), []).append(each)
+
+    def rows() -> Iterator[list[str]]:
+        for name, group in lines.items():
+            worst = [worst_of(group, program) for program in (OURS, BASELINE, HEADERS)]
+            assert worst[0] is not None
+            errors = [error_text(each.worst) if each else "–" for each in worst]
+            yield [f"`{name}`", str(worst[0].limit), *errors, worst[0].region]
+
+    header = ["function", "limit", sl.simd_target(), BASELINE, "C++ scalar", "worst region"]
+    return markdown(header, rows())
+
+
+def summary_table(scores: Sequence[Score], programs: Sequence[str]) -> str:
+    def entry(own: Sequence[Score]) -> str:
+        if not own:
+            return "–"
+        within = sum(each.worst <= each.limit.bound for each in own)
+        worst = error_text(max(each.worst for each in own))
+        return worst if within == len(own) else f"{worst} ({within}/{len(own)})"
+
+    rows = []
+    for function, regions in grouped(scores).items():
+        ordinary = [group for name, group in regions.items() if name not in (SPECIAL, OUTSIDE)]
+        entries = [entry([group[name] for group in ordinary if name in group]) for name in programs]
+        rows.append([f"`{function}`", ordinary[0][OURS].limit.measure, *entries])
+    return markdown(["function", "in", *programs], rows)
+
+
+def better_peers_table(scores: Sequence[Score]) -> str:
+    rows = []
+    for function, regions in grouped(scores).items():
+        for region, group in regions.items():
+            ours = group[OURS]
+            one_ulp = 2.0**-52 if ours.limit.measure == "relative" else 1
+            better = [
+                f"{each.program} {error_text(each.worst)}"
+                for each in sorted(group.values(), key=lambda each: each.worst)
+                if not each.unsupported and each.worst + one_ulp < ours.worst
+            ]
+            if better:
+                own = f"{error_text(ours.worst)} {ours.limit.measure}"
+                rows.append([f"`{function}`", region, own, ", ".join(better)])
+    return markdown(["function", "region", OURS, "peers"], rows) if rows else "There is none."
+
+
+def region_tables(scores: Sequence[Score], programs: Sequence[str]) -> str:
+    sections = []
+    for function, regions in grouped(scores).items():
+        present = [name for name in programs if any(name in group for group in regions.values())]
+        rows = [
+            [region, *(error_text(group[name].worst) if name in group else "–" for name in present)]
+            for region, group in regions.items()
+        ]
+        title = f"<details><summary><code>{function}</code></summary>"
+        sections.append(f"{title}\n\n{markdown(['region', *present], rows)}\n\n</details>")
+    return "\n".join(sections)
+
+
+def write_page(work: Path, points: int) -> None:
+    export(table(), re.compile(""), work / "cases", DEFAULT_SEED, points, work / "references")
+    versions = collect_answers(work)
+    scores = score(CaseFolder(work / "cases"), {name: work / name for name in versions})
+    programs = [name for name in versions if name not in (BASELINE, HEADERS)]
+    shared = {each.function for each in scores if each.program in programs[1:]}
+    compared = [each for each in scores if each.function in shared and each.program in programs]
+    page = (HERE / "page.md").read_text(encoding="utf-8")
+    page = page.format(
+        points=points,
+        machine=platform.machine(),
+        versions=", ".join(versions[name] for name in programs),
+        own=own_table(scores),
+        summary=summary_table(compared, programs),
+        better=better_peers_table(compared),
+        regions=region_tables(compared, programs),
+    )
+    (ROOT / "docs/figures").mkdir(parents=True, exist_ok=True)
+    (ROOT / "docs/accuracy.md").write_text(page, encoding="utf-8")
+    plotted = [each for each in compared if each.function in PLOTTED]
+    shown = [name for name in programs if any(each.program == name for each in plotted)]
+    plot_scores(plotted, shown, ROOT / "docs/figures/accuracy.png")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--points", type=int, default=200, help="in a region")
+    parser.add_argument("--work", type=Path, help="keep the cases and answers here")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        write_page(options.work or Path(scratch), options.points)
+
+
+if __name__ == "__main__":
+    main()

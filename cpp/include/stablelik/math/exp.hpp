@@ -1,0 +1,95 @@
+// The exponential, and exp(x) - 1 from the same reduction.
+#pragma once
+
+#include "stablelik/math/coefficients.hpp"
+#include "stablelik/simd/exact.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// Adding this rounds to a whole number, which then stands in the low bits.
+inline constexpr double rounding_shift = 0x1.8p52;
+
+/// exp(r) - 1 for |r| <= log(2) / 2.
+template <class V>
+STABLELIK_INLINE V reduced_expm1(V r) noexcept {
+  return mul_add(r * r, exp_remainder(r), r);
+}
+
+/// exp(x) = 2^k (1 + fraction), with k + Bias in the low bits of `shifted`.
+template <class V>
+struct ReducedExp {
+  V shifted;
+  V fraction;
+
+  /// 2^(k + Bias - 1023), which must be normal.
+  STABLELIK_INLINE V power() const noexcept { return from_bits(to_bits(shifted) << 52); }
+  /// factor * 2^(k + Bias - 1023) * (1 + fraction), rounded once.
+  STABLELIK_INLINE V times(V factor) const noexcept {
+    const V scaled = factor * power();
+    return mul_add(scaled, fraction, scaled);
+  }
+};
+
+template <int Bias, class V>
+STABLELIK_INLINE ReducedExp<V> reduce_exp(V x) noexcept {
+  const V shifted = mul_add(x, inverse_log_two, rounding_shift + Bias);
+  const V k = shifted - (rounding_shift + Bias);
+  return {shifted, reduced_expm1(mul_add(k, -log_two_low, mul_add(k, -log_two_high, x)))};
+}
+
+/// The same for exp(a * b - offset), with the product unrounded and the offset in two parts.
+template <int Bias, class V>
+STABLELIK_INLINE ReducedExp<V> reduce_exp_of_product(V a, V b, double offset_high,
+                                                     double offset_low) noexcept {
+  const V shifted = mul_add(mul_add(a, b, -offset_high), inverse_log_two, rounding_shift + Bias);
+  const V k = shifted - (rounding_shift + Bias);
+  const V r = exact_mul_add(a, b, mul_add(k, -log_two_high, -offset_high));
+  return {shifted, reduced_expm1(r + mul_add(k, -log_two_low, -offset_low))};
+}
+
+/// Results that may be subnormal are formed 2^512 too large, and brought down last.
+inline constexpr int raised_bias = 1023 + 512;
+inline constexpr double lower_again = 0x1p-512;
+
+/// exp(x) for x <= 0.
+template <class V>
+STABLELIK_OUTLINE V exp_of_negative(const V& x) noexcept {
+  return reduce_exp<raised_bias>(max(x, -800.0)).times(1.0) * lower_again;
+}
+
+/// exp(x). The power of two is applied in two halves, which covers overflow and subnormals.
+template <class V = double>
+STABLELIK_OUTLINE V exp(const Lane<V>& x) noexcept {
+  const ReducedExp<V> reduced = reduce_exp<2 * 1023>(min(max(x, -800.0), 800.0));
+  const auto bits = to_bits(reduced.shifted);
+  const auto half_bits = (bits >> 1) << 52;
+  const V half = from_bits(half_bits);
+  return mul_add(half, reduced.fraction, half) * from_bits((bits << 52) - half_bits);
+}
+
+/// exp(-x) and 1 - exp(-x), each to full relative precision.
+template <class V>
+struct Decay {
+  V remaining;
+  V lost;
+};
+
+/// For x >= 0.
+template <class V>
+STABLELIK_OUTLINE Decay<V> decay(const V& x) noexcept {
+  const ReducedExp<V> reduced = reduce_exp<raised_bias>(-min(x, 800.0));
+  const V power = reduced.power() * lower_again;
+  return {reduced.times(1.0) * lower_again, neg_mul_add(power, reduced.fraction, 1.0 - power)};
+}
+
+/// exp(x) - 1, as 2^k fraction + (2^k - 1).
+template <class V = double>
+STABLELIK_OUTLINE V expm1(const Lane<V>& x) noexcept {
+  const ReducedExp<V> reduced = reduce_exp<1023>(max(x, -64.0));
+  const V power = reduced.power();
+  const V result = select(x == 0.0, x, mul_add(power, reduced.fraction, power - 1.0));
+  const Mask<V> power_overflows = x > 709.0;
+  return any(power_overflows) ? select(power_overflows, exp<V>(x), result) : result;
+}
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,0 +1,143 @@
+// The standard normal distribution. For x >= 0 its hazard phi(x) / Phi(-x) is x + K(x), and one
+// rational approximation of K > 0 gives every function here without cancellation.
+#pragma once
+
+#include "stablelik/math/curve.hpp"
+#include "stablelik/math/exp.hpp"
+#include "stablelik/math/log.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// Past this, K(x) is 1 / x and no longer changes x + K(x).
+inline constexpr double excess_range = 0x1p32;
+
+/// K = numerator / denominator, and x + K = hazard / denominator. The rounding error of the
+/// denominator cancels in that second ratio, and that of the numerator is damped by K / (x + K).
+template <class V>
+struct HazardParts {
+  V numerator;
+  V denominator;
+  V hazard;
+};
+
+/// For 0 <= x <= excess_range.
+template <class V>
+STABLELIK_INLINE HazardParts<V> hazard_parts(V x) noexcept {
+  const V numerator = hazard_excess_numerator(x), denominator = hazard_excess_denominator(x);
+  return {numerator, denominator, exact_mul_add(x, denominator, numerator)};
+}
+
+/// The Mills ratio Phi(-x) / phi(x), and at order 2 the excess K.
+template <class V>
+struct Mills {
+  V ratio;
+  V excess = 0.0;
+};
+
+/// For x >= 0.
+template <int Order, class V>
+STABLELIK_OUTLINE Mills<V> mills(const V& x) noexcept {
+  const HazardParts<V> parts = hazard_parts(min(x, excess_range));
+  const Mask<V> far = x > excess_range;
+  const V ratio = select(far, 1.0, parts.denominator) / select(far, x, parts.hazard);
+  if constexpr (Order < 2) return {ratio};
+  return {ratio, select(far, ratio, parts.numerator / parts.denominator)};
+}
+
+/// phi(x) for x >= 0, raised by 2^512.
+template <class V>
+STABLELIK_INLINE ReducedExp<V> raised_normal_pdf(V x) noexcept {
+  const V bounded = min(x, 44.0);
+  return reduce_exp_of_product<raised_bias>(bounded, bounded * -0.5, log_sqrt_two_pi_high,
+                                            log_sqrt_two_pi_low);
+}
+
+template <class V>
+STABLELIK_OUTLINE V normal_pdf(const V& x) noexcept {
+  return raised_normal_pdf(abs(x)).times(1.0) * lower_again;
+}
+
+/// exp(x^2) erfc(x) = 1 / (sqrt(pi) (x + K)), with K in erfc's own units; for x < 0 it is
+/// 2 exp(x^2) less that.
+template <class V = double>
+STABLELIK_OUTLINE V erfcx(const Lane<V>& x) noexcept {
+  const V size = abs(x), bounded = min(size, excess_range);
+  const V denominator = erfcx_excess_denominator(bounded);
+  const V hazard = exact_mul_add(bounded, denominator, erfcx_excess_numerator(bounded));
+  V result = denominator * inverse_sqrt_pi / hazard;
+  const Mask<V> far = size > excess_range;
+  if (any(far)) result = select(far, inverse_sqrt_pi / size, result);
+  const Mask<V> negative = x < 0.0;
+  if (!any(negative)) return result;
+  const V in_range = min(size, 27.0);
+  const V lowered = reduce_exp_of_product<1023 - 63>(in_range, in_range, 0.0, 0.0).times(1.0);
+  return select(negative, mul_sub(lowered, 0x1p64, result), result);
+}
+
+/// Phi(x), from the smaller tail phi(x) / (|x| + K).
+template <class V = double>
+STABLELIK_OUTLINE V ndtr(const Lane<V>& x) noexcept {
+  const V size = min(abs(x), 44.0);
+  const HazardParts<V> parts = hazard_parts(size);
+  const V tail = raised_normal_pdf(size).times(parts.denominator) / parts.hazard * lower_again;
+  return select(x > 0.0, 1.0 - tail, tail);
+}
+
+/// log Phi(x) and its derivatives. Without `WithValue`, the derivatives alone.
+///
+/// For x <= 0 the value is -x^2 / 2 - log sqrt(2 pi) - log(|x| + K), the erfcx form. For x > 0 it
+/// is log1p(-tail). Both are logs of a ratio over the hazard, so they share one division.
+template <int Order, bool WithValue = true, class V>
+STABLELIK_OUTLINE Curve<V> normal_log_cdf(const V& x) noexcept {
+  // Bounding the hazard changes only a term that x^2 / 2 absorbs.
+  const V size = min(abs(x), excess_range);
+  const Mask<V> positive = x > 0.0;
+  const HazardParts<V> parts = hazard_parts(size);
+  V pdf = 0.0;
+  V tail = 0.0;  // times the hazard, and raised by 2^512
+  if (any(positive)) {
+    const ReducedExp<V> raised = raised_normal_pdf(size);
+    tail = raised.times(parts.denominator);
+    if constexpr (Order >= 1) pdf = raised.times(1.0) * lower_again;
+  }
+
+  Curve<V> curve{0.0};
+  if constexpr (WithValue) {
+    // The ratio is (whole + part) / hazard. Raised, a subnormal result is rounded only once.
+    const V hazard = parts.hazard * 0x1p512;
+    const V whole = select(positive, hazard, 0.0);
+    const V part = select(positive, -tail, parts.denominator * (inverse_sqrt_two_pi * 0x1p512));
+    const Exponent<V> exponent = exponent_of_ratio(whole + part, hazard);
+    const V scale = exponent.divide(1.0);
+    const V excess = mul_add(scale, part, mul_sub(scale, whole, hazard));
+    const V below = min(x, 0.0);
+    curve.value = mul_add(below * -0.5, below,
+                          log_from_atanh(exponent.k, excess / mul_add(excess, 0.5, hazard)));
+  }
+  if constexpr (Order >= 1) {
+    // For x > 0 the slope is phi (1 + odds), with the odds of the tail; for x <= 0 it is |x| + K.
+    const V lowered = tail * lower_again;
+    const V ratio = select(positive, lowered, parts.numerator) /
+                    select(positive, parts.hazard - lowered, parts.denominator);
+    const V upper_slope = mul_add(pdf, ratio, pdf);
+    curve.slope = select(positive, upper_slope, ratio - x);
+    if constexpr (Order >= 2) {
+      curve.curvature =
+          -(select(positive, upper_slope, ratio) * (size + select(positive, upper_slope, ratio)));
+    }
+  }
+  return curve;
+}
+
+template <class V = double>
+STABLELIK_INLINE V log_ndtr(const Lane<V>& x) noexcept {
+  return normal_log_cdf<0>(x).value;
+}
+
+/// phi(x) / Phi(x), the derivative of log_ndtr.
+template <class V = double>
+STABLELIK_INLINE V inverse_mills(const Lane<V>& x) noexcept {
+  return normal_log_cdf<1, false>(x).slope;
+}
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,0 +1,183 @@
+// The lane primitives for a pack: several xsimd registers that take every step together, so that
+// the processor has independent work while each waits on its own long chain of multiply-adds.
+#pragma once
+
+#include <utility>
+#include <xsimd/xsimd.hpp>
+
+#include "stablelik/simd/lane.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+#if defined(__AVX512F__) && defined(__AVX512DQ__)
+using Architecture = xsimd::avx512dq;
+#elif defined(__AVX2__) && defined(__FMA__)
+using Architecture = xsimd::fma3<xsimd::avx2>;
+#elif defined(__aarch64__)
+using Architecture = xsimd::neon64;
+#else
+using Architecture = xsimd::default_arch;
+#endif
+using Register = xsimd::batch<double, Architecture>;
+using BitRegister = xsimd::batch<std::uint64_t, Architecture>;
+using MaskRegister = xsimd::batch_bool<double, Architecture>;
+
+// The operators are friends, not templates, so that either operand may be a plain number.
+#define STABLELIK_EACH(Result, Operand, name, op)                                    \
+  friend STABLELIK_INLINE Result name(const Operand& a, const Operand& b) noexcept { \
+    return Result((a.part[I] op b.part[I])...);                                      \
+  }
+
+template <std::size_t, class T>
+using Repeat = T;
+
+template <std::size_t... I>
+struct PackOf;
+
+template <std::size_t... I>
+struct MaskOf {
+  MaskRegister part[sizeof...(I)];
+
+  STABLELIK_INLINE explicit MaskOf(Repeat<I, MaskRegister>... parts) noexcept : part{parts...} {}
+  STABLELIK_INLINE MaskOf(bool value) noexcept : part{Repeat<I, MaskRegister>(value)...} {}
+
+  STABLELIK_EACH(MaskOf, MaskOf, operator&&, &)
+  STABLELIK_EACH(MaskOf, MaskOf, operator||, |)
+  friend STABLELIK_INLINE MaskOf operator!(const MaskOf& a) noexcept {
+    return MaskOf(~a.part[I]...);
+  }
+  friend STABLELIK_INLINE bool any(const MaskOf& a) noexcept {
+    return xsimd::any((a.part[I] | ...));
+  }
+  friend STABLELIK_INLINE bool all(const MaskOf& a) noexcept {
+    return xsimd::all((a.part[I] & ...));
+  }
+  friend STABLELIK_INLINE PackOf<I...> select(const MaskOf& mask, const PackOf<I...>& yes,
+                                              const PackOf<I...>& no) noexcept {
+    return PackOf<I...>(xsimd::select(mask.part[I], yes.part[I], no.part[I])...);
+  }
+  /// Bit i is lane i.
+  STABLELIK_INLINE std::uint64_t lanes() const noexcept {
+    return ((part[I].mask() << (I * Register::size)) | ...);
+  }
+};
+
+template <std::size_t... I>
+struct BitsOf {
+  BitRegister part[sizeof...(I)];
+
+  STABLELIK_INLINE explicit BitsOf(Repeat<I, BitRegister>... parts) noexcept : part{parts...} {}
+  STABLELIK_INLINE BitsOf(std::uint64_t value) noexcept : part{Repeat<I, BitRegister>(value)...} {}
+
+  STABLELIK_EACH(BitsOf, BitsOf, operator+, +)
+  STABLELIK_EACH(BitsOf, BitsOf, operator-, -)
+  STABLELIK_EACH(BitsOf, BitsOf, operator&, &)
+  STABLELIK_EACH(BitsOf, BitsOf, operator|, |)
+  STABLELIK_EACH(BitsOf, BitsOf, operator^, ^)
+  friend STABLELIK_INLINE BitsOf operator<<(const BitsOf& a, int count) noexcept {
+    return BitsOf((a.part[I] << count)...);
+  }
+  friend STABLELIK_INLINE BitsOf operator>>(const BitsOf& a, int count) noexcept {
+    return BitsOf((a.part[I] >> count)...);
+  }
+  friend STABLELIK_INLINE PackOf<I...> from_bits(const BitsOf& a) noexcept {
+    return PackOf<I...>(xsimd::bitwise_cast<double>(a.part[I])...);
+  }
+};
+
+template <std::size_t... I>
+struct PackOf {
+  static constexpr std::size_t size = sizeof...(I) * Register::size;
+  Register part[sizeof...(I)];
+
+  PackOf() = default;
+  STABLELIK_INLINE explicit PackOf(Repeat<I, Register>... parts) noexcept : part{parts...} {}
+  STABLELIK_INLINE PackOf(double value) noexcept : part{Repeat<I, Register>(value)...} {}
+  // Spelt out, or GCC copies a pack through memory in halves of a register, and reading a whole
+  // register back then stalls.
+  STABLELIK_INLINE PackOf(const PackOf& other) noexcept : part{other.part[I]...} {}
+  STABLELIK_INLINE PackOf& operator=(const PackOf& other) noexcept {
+    ((part[I] = other.part[I]), ...);
+    return *this;
+  }
+
+  static STABLELIK_INLINE PackOf load(const double* source) noexcept {
+    return PackOf(Register::load_unaligned(source + I * Register::size)...);
+  }
+  STABLELIK_INLINE void store(double* target) const noexcept {
+    (part[I].store_unaligned(target + I * Register::size), ...);
+  }
+
+  STABLELIK_EACH(PackOf, PackOf, operator+, +)
+  STABLELIK_EACH(PackOf, PackOf, operator-, -)
+  STABLELIK_EACH(PackOf, PackOf, operator*, *)
+  STABLELIK_EACH(PackOf, PackOf, operator/, /)
+  STABLELIK_EACH(MaskOf<I...>, PackOf, operator<, <)
+  STABLELIK_EACH(MaskOf<I...>, PackOf, operator<=, <=)
+  STABLELIK_EACH(MaskOf<I...>, PackOf, operator>, >)
+  STABLELIK_EACH(MaskOf<I...>, PackOf, operator>=, >=)
+  STABLELIK_EACH(MaskOf<I...>, PackOf, operator==, ==)
+  STABLELIK_EACH(MaskOf<I...>, PackOf, operator!=, !=)
+  friend STABLELIK_INLINE PackOf operator-(const PackOf& a) noexcept {
+    return PackOf(-a.part[I]...);
+  }
+
+#if XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR >= 1401
+  friend STABLELIK_INLINE PackOf min(const PackOf& x, const PackOf& limit) noexcept {
+    return PackOf(xsimd::min(x.part[I], limit.part[I])...);
+  }
+  friend STABLELIK_INLINE PackOf max(const PackOf& x, const PackOf& limit) noexcept {
+    return PackOf(xsimd::max(x.part[I], limit.part[I])...);
+  }
+#else  // Older versions may drop a NaN in the first argument.
+  friend STABLELIK_INLINE PackOf min(const PackOf& x, const PackOf& limit) noexcept {
+    return select(limit < x, limit, x);
+  }
+  friend STABLELIK_INLINE PackOf max(const PackOf& x, const PackOf& limit) noexcept {
+    return select(limit > x, limit, x);
+  }
+#endif
+  friend STABLELIK_INLINE PackOf abs(const PackOf& x) noexcept {
+    return PackOf(xsimd::abs(x.part[I])...);
+  }
+  friend STABLELIK_INLINE PackOf sqrt(const PackOf& x) noexcept {
+    return PackOf(xsimd::sqrt(x.part[I])...);
+  }
+  friend STABLELIK_INLINE PackOf mul_add(const PackOf& a, const PackOf& b,
+                                         const PackOf& c) noexcept {
+    return PackOf(xsimd::fma(a.part[I], b.part[I], c.part[I])...);
+  }
+  friend STABLELIK_INLINE PackOf mul_sub(const PackOf& a, const PackOf& b,
+                                         const PackOf& c) noexcept {
+    return PackOf(xsimd::fms(a.part[I], b.part[I], c.part[I])...);
+  }
+  friend STABLELIK_INLINE PackOf neg_mul_add(const PackOf& a, const PackOf& b,
+                                             const PackOf& c) noexcept {
+#ifdef __aarch64__  // xsimd leaves its fnma unfused on NEON.
+    return mul_add(-a, b, c);
+#else
+    return PackOf(xsimd::fnma(a.part[I], b.part[I], c.part[I])...);
+#endif
+  }
+  friend STABLELIK_INLINE BitsOf<I...> to_bits(const PackOf& x) noexcept {
+    return BitsOf<I...>(xsimd::bitwise_cast<std::uint64_t>(x.part[I])...);
+  }
+  friend STABLELIK_INLINE PackOf gather(const double* table, const PackOf& index) noexcept {
+    const BitsOf<I...> whole = to_bits(index + 0x1p52) ^ to_bits(0x1p52);
+    return PackOf(Register::gather(table, xsimd::bitwise_cast<std::int64_t>(whole.part[I]))...);
+  }
+};
+
+#undef STABLELIK_EACH
+
+template <std::size_t... I>
+PackOf<I...> pack_of(std::index_sequence<I...>);
+template <std::size_t Registers>
+using PackOfRegisters = decltype(pack_of(std::make_index_sequence<Registers>()));
+
+#ifndef STABLELIK_PACK_REGISTERS
+#define STABLELIK_PACK_REGISTERS (Register::size == 2 && !STABLELIK_HAS_FMA ? 2 : 4)
+#endif
+using Pack = PackOfRegisters<STABLELIK_PACK_REGISTERS>;
+
+}  // namespace stablelik::STABLELIK_TARGET

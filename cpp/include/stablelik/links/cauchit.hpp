@@ -1,0 +1,168 @@
+// The Cauchy distribution, F(x) = 1/2 + atan(x) / pi. A cell is the angle between the directions
+// (1, lower) and (1, upper): atan2(width, 1 + lower upper) / pi.
+#pragma once
+
+#include "stablelik/links/cell.hpp"
+#include "stablelik/math/angle.hpp"
+#include "stablelik/math/log.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+struct Cauchit : SymmetricLink<Cauchit> {
+  template <class V>
+  static STABLELIK_INLINE V cdf(const V& x) noexcept {
+    const V tail = acute_half_turns<V>(1.0, abs(x));
+    return select(x > 0.0, 1.0 - tail, tail);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V pdf(const V& x) noexcept {
+    const Direction<V> to = direction(x);
+    return to.run * inverse_pi / to.norm() * to.run;
+  }
+
+  /// tan(pi (p - 1/2)), which is -cot(pi p), from whichever angle is below pi / 4.
+  template <class V>
+  static STABLELIK_INLINE V ppf(const V& p) noexcept {
+    const V offset = p - 0.5;
+    const Mask<V> central = abs(offset) < 0.25;
+    const V angle = select(central, abs(offset), select(p > 0.5, 1.0 - p, abs(p))) * pi;
+    const V product = angle_times_cotangent(angle);
+    const V size = select(central, angle, product) / select(central, product, angle);
+    return select(p >= 0.0 && p <= 1.0, flip_sign(size, offset), not_a_number);
+  }
+
+  template <int Order, class V>
+  static STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
+    const V tail = acute_half_turns<V>(1.0, abs(x));
+    const V below = select(x > 0.0, 1.0 - tail, tail);
+    Curve<V> curve{log_near_one<V>(below, select(x > 0.0, -tail, tail - 1.0))};
+    if constexpr (Order >= 1) {
+      const Direction<V> to = direction(x);
+      const V scaled = to.run / to.norm();
+      curve.slope = absorbing_product<V>(scaled, to.run * inverse_pi / max(below, 0x1p-1074));
+      if constexpr (Order >= 2) {
+        curve.curvature = -curve.slope * mul_add(scaled * 2.0, to.rise, curve.slope);
+      }
+    }
+    return curve;
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
+    const Mask<V> huge = abs(x) > 0x1p500;
+    const V logarithm = log<V>(select(huge, abs(x), mul_add(x, x, 1.0)));
+    Curve<V> curve{mul_sub(logarithm, select(huge, -2.0, -1.0), log_pi)};
+    if constexpr (Order >= 1) {
+      const Direction<V> to = direction(x);
+      const V scaled = to.run / to.norm();
+      curve.slope = scaled * to.rise * -2.0;
+      if constexpr (Order >= 2) {
+        curve.curvature = scaled * scaled * ((to.rise - to.run) * (to.rise + to.run) * 2.0);
+      }
+    }
+    return curve;
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V cell(const V& lower, const V& upper, const V& width) noexcept {
+    return angle_between(direction(lower), direction(upper), width).cell;
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
+                                                      const V& width) noexcept {
+    const Direction<V> from = direction(lower), to = direction(upper);
+    const Angle<V> angle = angle_between(from, to, width);
+    CellDerivatives<V> terms{log_near_one(angle.cell, angle.cell_minus_one)};
+    if constexpr (Order >= 1) {
+      const V inverse_angle = inverse_pi / angle.cell;
+      const V inverse_norms = 1.0 / (from.norm() * to.norm());
+      const V lower_scaled = from.run * to.norm() * inverse_norms;
+      const V upper_scaled = to.run * from.norm() * inverse_norms;
+      // The densities' difference has the factors lower + upper and width, which are exact.
+      const V sum = mul_add(from.rise, to.run, to.rise * from.run);
+      const V common = angle.sine * inverse_angle * inverse_norms;
+      terms.d_lower = -(from.run * inverse_angle * lower_scaled);
+      terms.d_upper = to.run * inverse_angle * upper_scaled;
+      terms.d_shift = -(sum * common);
+      if constexpr (Order >= 2) {
+        // Each is its end's derivative times the gap between the log density's slope there and
+        // d_shift. In a narrow cell that gap cancels, and 1 / angle - cot(angle) carries it.
+        const V radians = angle.cell * pi;
+        const V bend = radians * coth_remainder(-(radians * radians)) * sum;
+        const V turn = mul_sub(from.run, to.run, from.rise * to.rise);
+        const Mask<V> narrow = width * angle.sine < angle.cosine * 0.25;
+        terms.d2_lower_shift =
+            select(narrow, -(lower_scaled * from.run * common * (bend + turn)),
+                   -terms.d_lower * mul_add(lower_scaled * 2.0, from.rise, terms.d_shift));
+        terms.d2_upper_shift =
+            select(narrow, upper_scaled * to.run * common * (bend - turn),
+                   -terms.d_upper * mul_add(upper_scaled * 2.0, to.rise, terms.d_shift));
+        terms.d2_shift = terms.d2_lower_shift + terms.d2_upper_shift;
+        terms.d2_lower_upper = -(terms.d_lower * terms.d_upper);
+      }
+    }
+    const Mask<V> vanishing = angle.cell < 0x1p-1000 && width < abs(lower) * 0x1p-60 + 0x1p-60;
+    if (any(vanishing)) set_to_density_times_width<Order>(terms, vanishing, lower, width);
+    return terms;
+  }
+
+ private:
+  /// (1, x) times a power of two that brings it below 4, so that no product overflows. An infinite
+  /// x gives (0, +-4).
+  template <class V>
+  struct Direction {
+    V run;
+    V rise;
+
+    STABLELIK_INLINE V norm() const noexcept { return mul_add(rise, rise, run * run); }
+  };
+
+  template <class V>
+  static STABLELIK_INLINE Direction<V> direction(const V& x) noexcept {
+    const V size = max(abs(x), 2.0);
+    const V run = from_bits(exponent_bits - (to_bits(size) & exponent_bits));
+    return {run, select(size == infinity, flip_sign<V>(4.0, x), x * run)};
+  }
+
+  /// The sine and cosine carry a common factor.
+  template <class V>
+  struct Angle {
+    V sine, cosine, cell, cell_minus_one;
+  };
+
+  template <class V>
+  static STABLELIK_INLINE Angle<V> angle_between(const Direction<V>& from, const Direction<V>& to,
+                                                 const V& width) noexcept {
+    const V sine = select(width == infinity, mul_sub(to.rise, from.run, from.rise * to.run),
+                          width * from.run * to.run);
+    const V cosine = mul_add(from.rise, to.rise, from.run * to.run);
+    const V acute = acute_half_turns<V>(sine, abs(cosine));
+    const Mask<V> obtuse = cosine < 0.0;
+    return {sine, cosine, select(obtuse, 1.0 - acute, acute), select(obtuse, -acute, acute - 1.0)};
+  }
+
+  /// For cells so narrow that the angle underflows.
+  template <int Order, class V>
+  static STABLELIK_OUTLINE void set_to_density_times_width(CellDerivatives<V>& terms,
+                                                           const Mask<V>& lanes, const V& position,
+                                                           const V& width) noexcept {
+    const Curve<V> density = log_pdf<Order>(position);
+    const V inverse = 1.0 / width, square = inverse * inverse, half = density.curvature * 0.5;
+    const V limits[] = {density.value + log<V>(width),
+                        -inverse,
+                        inverse,
+                        density.slope,
+                        0.0,
+                        0.0,
+                        square,
+                        half,
+                        half,
+                        density.curvature};
+    for_each_cell_field<Order>(
+        terms, [&](int index, V& field) { field = select(lanes, limits[index], field); });
+  }
+};
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,0 +1,179 @@
+// The cell F(upper) - F(lower) of any link, its log, and the derivatives of that log.
+//
+// A link is a struct of static templates over the lane type:
+//   symmetric                        whether F(-x) = 1 - F(x)
+//   cdf, sf, pdf, ppf                values
+//   log_cdf, log_sf, log_pdf<Order>  curves
+//   cell(lower, upper, width)        for lower <= upper and width >= 0, infinite if one end is
+//   log_cell<Order>(the same)        all of CellDerivatives but d2_lower and d2_upper
+#pragma once
+
+#include "stablelik/math/curve.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// The log cell and its derivatives; "shift" moves both ends together. Fields past the order asked
+/// for are 0.
+template <class V = double>
+struct CellDerivatives {
+  V value;
+  V d_lower = 0.0, d_upper = 0.0, d_shift = 0.0;
+  V d2_lower = 0.0, d2_upper = 0.0, d2_lower_upper = 0.0;
+  V d2_lower_shift = 0.0, d2_upper_shift = 0.0, d2_shift = 0.0;
+};
+
+/// Calls visit(position, field) on the fields up to `Order`, in the order of their declaration.
+template <int Order, class Terms, class Visit>
+STABLELIK_INLINE void for_each_cell_field(Terms& terms, Visit&& visit) noexcept {
+  visit(0, terms.value);
+  if constexpr (Order >= 1) {
+    visit(1, terms.d_lower), visit(2, terms.d_upper), visit(3, terms.d_shift);
+  }
+  if constexpr (Order >= 2) {
+    visit(4, terms.d2_lower), visit(5, terms.d2_upper), visit(6, terms.d2_lower_upper);
+    visit(7, terms.d2_lower_shift), visit(8, terms.d2_upper_shift), visit(9, terms.d2_shift);
+  }
+}
+
+/// What F(-x) = 1 - F(x) gives a link.
+template <class Link>
+struct SymmetricLink {
+  static constexpr bool symmetric = true;
+
+  template <class V>
+  static STABLELIK_INLINE V sf(const V& x) noexcept {
+    return Link::cdf(V(-x));
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_sf(const V& x) noexcept {
+    return mirrored(Link::template log_cdf<Order>(V(-x)));
+  }
+};
+
+/// upper - lower, and 0 between equal infinities.
+template <class V>
+STABLELIK_INLINE V width_between(V lower, V upper) noexcept {
+  return select(lower == upper, 0.0, upper - lower);
+}
+
+/// An open cell is infinitely wide, whatever width came with it.
+template <class V>
+STABLELIK_INLINE V open_width(V lower, V upper, V width) noexcept {
+  return select(upper - lower == infinity, infinity, width);
+}
+
+/// The ends are finite or apart, and in order. This is what the links' formulas cover.
+template <class V>
+STABLELIK_INLINE Mask<V> is_usual_cell(V lower, V upper, V width) noexcept {
+  return upper - lower >= 0.0 && width >= 0.0;
+}
+
+template <class V>
+STABLELIK_INLINE Mask<V> is_cell_at_infinity(V lower, V upper, V width) noexcept {
+  return lower == upper && !is_finite(lower) && width >= 0.0;
+}
+
+/// Ends that were rounded apart may have crossed by a few last places; the width settles it.
+template <class V>
+STABLELIK_INLINE Mask<V> is_valid_cell(V lower, V upper, V width) noexcept {
+  const V rounding = min(max(abs(lower), 1.0), largest) * 0x1p-48;
+  return (lower - upper <= rounding || lower == upper) && width >= 0.0;
+}
+
+/// Puts NaN in the lanes that are no cell, and the limits in those where both ends are infinite.
+template <class Link, int Order, class V>
+STABLELIK_OUTLINE void settle_unusual_cells(CellDerivatives<V>& terms, const V& lower,
+                                            const V& upper, const V& width) noexcept {
+  const Mask<V> valid = is_valid_cell(lower, upper, width);
+  const Mask<V> at_infinity = is_cell_at_infinity(lower, upper, width);
+  const Curve<V> density = Link::template log_pdf<Order>(lower);
+  const V limits[] = {-infinity, 0.0, 0.0, density.slope, 0.0,
+                      0.0,       0.0, 0.0, 0.0,           density.curvature};
+  for_each_cell_field<Order>(terms, [&](int position, V& field) {
+    field = select(valid, select(at_infinity, limits[position], field), not_a_number);
+  });
+}
+
+/// log(F(upper) - F(lower)) and its derivatives up to `Order`. The value has the same bits at every
+/// order. `width` is the exact upper - lower, and is trusted over the ends.
+template <class Link, int Order = 2, class V = double>
+STABLELIK_OUTLINE CellDerivatives<V> cell_derivatives(const Lane<V>& lower, const Lane<V>& upper,
+                                                      const Lane<V>& width) noexcept {
+  CellDerivatives<V> terms =
+      Link::template log_cell<Order>(lower, upper, open_width(lower, upper, width));
+  if constexpr (Order >= 2) {
+    // The mixed derivative is the large one in a narrow cell, so nothing cancels here.
+    terms.d2_lower = terms.d2_lower_shift - terms.d2_lower_upper;
+    terms.d2_upper = terms.d2_upper_shift - terms.d2_lower_upper;
+  }
+  if (!all(is_usual_cell(lower, upper, width))) {
+    settle_unusual_cells<Link, Order>(terms, lower, upper, width);
+  }
+  return terms;
+}
+
+template <class Link, int Order = 2, class V = double>
+STABLELIK_INLINE CellDerivatives<V> cell_derivatives(const Lane<V>& lower,
+                                                     const Lane<V>& upper) noexcept {
+  return cell_derivatives<Link, Order, V>(lower, upper, width_between(lower, upper));
+}
+
+/// log(F(upper) - F(lower)), right wherever a double can hold it, though the cell underflows.
+template <class Link, class V = double>
+STABLELIK_INLINE V log_cell(const Lane<V>& lower, const Lane<V>& upper,
+                            const Lane<V>& width) noexcept {
+  return cell_derivatives<Link, 0, V>(lower, upper, width).value;
+}
+
+template <class Link, class V = double>
+STABLELIK_INLINE V log_cell(const Lane<V>& lower, const Lane<V>& upper) noexcept {
+  return log_cell<Link, V>(lower, upper, width_between(lower, upper));
+}
+
+/// F(upper) - F(lower).
+template <class Link, class V = double>
+STABLELIK_OUTLINE V cell(const Lane<V>& lower, const Lane<V>& upper,
+                         const Lane<V>& width) noexcept {
+  const V result = Link::cell(lower, upper, open_width(lower, upper, width));
+  if (all(is_usual_cell(lower, upper, width))) return result;
+  return select(is_valid_cell(lower, upper, width),
+                select(is_cell_at_infinity(lower, upper, width), 0.0, result), not_a_number);
+}
+
+template <class Link, class V = double>
+STABLELIK_INLINE V cell(const Lane<V>& lower, const Lane<V>& upper) noexcept {
+  return cell<Link, V>(lower, upper, width_between(lower, upper));
+}
+
+// A link's functions of one argument, under Python's names.
+
+template <class Link, class V = double>
+STABLELIK_INLINE V cdf(const Lane<V>& x) noexcept {
+  return Link::cdf(x);
+}
+template <class Link, class V = double>
+STABLELIK_INLINE V sf(const Lane<V>& x) noexcept {
+  return Link::sf(x);
+}
+template <class Link, class V = double>
+STABLELIK_INLINE V pdf(const Lane<V>& x) noexcept {
+  return Link::pdf(x);
+}
+template <class Link, class V = double>
+STABLELIK_INLINE V ppf(const Lane<V>& p) noexcept {
+  return Link::ppf(p);
+}
+template <class Link, class V = double>
+STABLELIK_INLINE V logcdf(const Lane<V>& x) noexcept {
+  return Link::template log_cdf<0>(x).value;
+}
+template <class Link, class V = double>
+STABLELIK_INLINE V logsf(const Lane<V>& x) noexcept {
+  return Link::template log_sf<0>(x).value;
+}
+template <class Link, class V = double>
+STABLELIK_INLINE V logpdf(const Lane<V>& x) noexcept {
+  return Link::template log_pdf<0>(x).value;
+}
+
+}  // namespace stablelik::STABLELIK_TARGET

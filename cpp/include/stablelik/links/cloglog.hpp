@@ -1,0 +1,134 @@
+// The smallest extreme value distribution, F(x) = 1 - exp(-exp(x)). Its cumulative hazard is
+// exp(x), so a cell is exp(-exp(lower)) (1 - exp(-H)), with H the hazard that it holds.
+#pragma once
+
+#include "stablelik/links/cell.hpp"
+#include "stablelik/math/log_exp.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+struct Cloglog {
+  static constexpr bool symmetric = false;
+
+  template <class V>
+  static STABLELIK_INLINE V cdf(const V& x) noexcept {
+    return decay(exp<V>(x)).lost;
+  }
+  template <class V>
+  static STABLELIK_INLINE V sf(const V& x) noexcept {
+    return exp_of_negative<V>(-exp<V>(x));
+  }
+  template <class V>
+  static STABLELIK_INLINE V pdf(const V& x) noexcept {
+    const V hazard = exp<V>(min(x, 8.0));
+    // Far out, the survival alone would be subnormal before the density is.
+    const Mask<V> far = x > 6.0;
+    return exp_of_negative<V>(select(far, min(x, 8.0), 0.0) - hazard) * select(far, 1.0, hazard);
+  }
+  template <class V>
+  static STABLELIK_INLINE V ppf(const V& p) noexcept {
+    return log<V>(-log1p<V>(-p));
+  }
+  /// The x with 1 - F(x) = p.
+  template <class V>
+  static STABLELIK_INLINE V isf(const V& p) noexcept {
+    return log<V>(-log<V>(p));
+  }
+
+  template <int Order, class V>
+  static STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
+    const Failure<V> failure = fail<Order, V>(exp<V>(x), x, 1.0);
+    return {failure.log_probability, failure.slope,
+            -(failure.slope * failure.hazard * failure.bend)};
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_sf(const V& x) noexcept {
+    const V value = -exp<V>(x);
+    return {value, Order >= 1 ? value : V(0.0), Order >= 2 ? value : V(0.0)};
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
+    const V hazard = exp<V>(x);
+    return {min(x, largest) - hazard, Order >= 1 ? -expm1<V>(x) : V(0.0),
+            Order >= 2 ? -hazard : V(0.0)};
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V cell(const V& lower, const V& upper, const V& width) noexcept {
+    return sf(lower) * decay<V>(min(exp<V>(upper), largest) * decay(width).lost).lost;
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
+                                                      const V& width) noexcept {
+    const V lower_hazard = exp<V>(lower), upper_hazard = min(exp<V>(upper), largest);
+    const Decay<V> across = decay(width);
+    const Failure<V> failure = fail<Order, V>(upper_hazard * across.lost, upper, across.lost);
+    CellDerivatives<V> terms{failure.log_probability - lower_hazard};
+    if constexpr (Order >= 1) {
+      terms.d_upper = failure.slope / across.lost;
+      terms.d_lower = -mul_add(terms.d_upper, across.remaining, lower_hazard);
+      terms.d_shift = failure.slope - lower_hazard;
+      if constexpr (Order >= 2) {
+        const V pull = failure.slope * failure.bend;
+        terms.d2_upper_shift = -(pull * upper_hazard);
+        terms.d2_lower_shift = -mul_add(terms.d2_upper_shift, across.remaining, lower_hazard);
+        terms.d2_shift = -mul_add(pull, failure.hazard, lower_hazard);
+        terms.d2_lower_upper = -(terms.d_lower * terms.d_upper);
+      }
+      const Mask<V> underflows = failure.hazard > 700.0 && lower > 0.0;
+      if (any(underflows)) {
+        add_remote_upper_end<Order>(terms, underflows, lower, upper, upper_hazard * across.lost);
+      }
+    }
+    return terms;
+  }
+
+ private:
+  /// log(1 - exp(-H)). In log H its slope is H / (exp(H) - 1) and its curvature -slope H bend.
+  template <class V>
+  struct Failure {
+    V log_probability;
+    V hazard = 0.0;  ///< H, bounded where the slope is 0
+    V slope = 0.0;
+    V bend = 0.0;  ///< 1 / (1 - exp(-H)) - 1 / H
+  };
+
+  /// H = exp(log_factor) * factor, which stands in for H where that underflows.
+  template <int Order, class V>
+  static STABLELIK_INLINE Failure<V> fail(const V& hazard, const V& log_factor,
+                                          const V& factor) noexcept {
+    const Decay<V> survival = decay(hazard);
+    const Mask<V> tiny = hazard < 0x1p-900;
+    Failure<V> failure{select(tiny, log_factor, 0.0) +
+                       log_near_one<V>(select(tiny, factor, survival.lost),
+                                       select(tiny, factor - 1.0, -survival.remaining))};
+    if constexpr (Order >= 1) {
+      failure.hazard = min(hazard, 800.0);
+      failure.slope = select(tiny, 1.0, failure.hazard * survival.remaining / survival.lost);
+    }
+    if constexpr (Order >= 2) {
+      const V quarter = failure.hazard * 0.25;
+      const V series = mul_add(quarter, coth_remainder(quarter * failure.hazard), 0.5);
+      failure.bend = select(hazard < 1.0, series, (failure.slope - 1.0) / failure.hazard + 1.0);
+    }
+    return failure;
+  }
+
+  /// Where exp(-H) underflows, the large hazards that multiply it go into its exponent.
+  template <int Order, class V>
+  static STABLELIK_OUTLINE void add_remote_upper_end(CellDerivatives<V>& terms,
+                                                     const Mask<V>& lanes, const V& lower,
+                                                     const V& upper, const V& hazard) noexcept {
+    const V bounded_upper = min(upper, 1e4);
+    const V exponent = bounded_upper - hazard;
+    terms.d_upper = select(lanes, exp<V>(exponent), terms.d_upper);
+    if constexpr (Order >= 2) {
+      const V upper_shift = -exp<V>(exponent + log<V>(hazard - 1.0));
+      terms.d2_upper_shift = select(lanes, upper_shift, terms.d2_upper_shift);
+      terms.d2_lower_upper = select(lanes, exp<V>(exponent + lower), terms.d2_lower_upper);
+    }
+  }
+};
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,0 +1,105 @@
+// The logistic distribution, F(x) = 1 / (1 + exp(-x)). Everything comes from exp(-|x|) <= 1.
+#pragma once
+
+#include "stablelik/links/cell.hpp"
+#include "stablelik/math/log_exp.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+struct Logit : SymmetricLink<Logit> {
+  template <class V>
+  static STABLELIK_INLINE V cdf(const V& x) noexcept {
+    const V odds = smaller_odds(x);
+    return select(x < 0.0, odds, 1.0) / (odds + 1.0);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V pdf(const V& x) noexcept {
+    const V odds = smaller_odds(x);
+    return odds / mul_add(odds, odds + 2.0, 1.0);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V ppf(const V& p) noexcept {
+    return log_ratio<V>(p, 1.0 - p, mul_sub(p, 2.0, 1.0));
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_cdf(const V& x) noexcept {
+    const V odds = smaller_odds(x);
+    const V value = min(x, 0.0) - log1p_in_range(odds);
+    if constexpr (Order == 0) return {value};
+    const Tails<V> at = tails(x, odds);
+    return {value, at.above, Order >= 2 ? -(at.below * at.above) : V(0.0)};
+  }
+
+  /// The slope is -tanh(x / 2).
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
+    const Decay<V> odds = decay<V>(abs(x));
+    const V value = mul_sub(log1p_in_range(odds.remaining), -2.0, abs(x));
+    if constexpr (Order == 0) return {value};
+    const V larger = 1.0 / (odds.remaining + 1.0);
+    return {value, flip_sign<V>(odds.lost * larger, -x),
+            Order >= 2 ? odds.remaining * larger * larger * -2.0 : V(0.0)};
+  }
+
+  /// F(upper) G(lower) (1 - exp(-width)), with G = 1 - F.
+  template <class V>
+  static STABLELIK_INLINE V cell(const V& lower, const V& upper, const V& width) noexcept {
+    const V lower_odds = smaller_odds(lower), upper_odds = smaller_odds(upper);
+    const V tail = select(upper < 0.0, upper_odds, select(lower > 0.0, lower_odds, 1.0));
+    return decay(width).lost / (cross_terms(lower_odds, upper_odds) + 1.0) * tail;
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
+                                                      const V& width) noexcept {
+    const V lower_odds = smaller_odds(lower), upper_odds = smaller_odds(upper);
+    const Decay<V> across = decay(width);
+    const V cross = cross_terms(lower_odds, upper_odds);
+    CellDerivatives<V> terms{(min(upper, 0.0) - max(lower, 0.0)) +
+                             log_ratio<V>(across.lost, cross + 1.0, -(across.remaining + cross))};
+    if constexpr (Order >= 1) {
+      const Tails<V> at_lower = tails(lower, lower_odds), at_upper = tails(upper, upper_odds);
+      const V inverse_lost = 1.0 / across.lost;
+      const V widening = across.remaining * inverse_lost;
+      terms.d_lower = -(at_lower.below + widening);
+      terms.d_upper = at_upper.above + widening;
+      terms.d_shift = at_upper.above - at_lower.below;
+      if constexpr (Order >= 2) {
+        terms.d2_lower_upper = widening * inverse_lost;
+        terms.d2_lower_shift = -(at_lower.below * at_lower.above);
+        terms.d2_upper_shift = -(at_upper.below * at_upper.above);
+        terms.d2_shift = terms.d2_lower_shift + terms.d2_upper_shift;
+      }
+    }
+    return terms;
+  }
+
+ private:
+  template <class V>
+  struct Tails {
+    V below;
+    V above;
+  };
+
+  template <class V>
+  static STABLELIK_INLINE V smaller_odds(const V& x) noexcept {
+    return exp_of_negative<V>(-abs(x));
+  }
+
+  template <class V>
+  static STABLELIK_INLINE Tails<V> tails(const V& x, const V& odds) noexcept {
+    const V larger = 1.0 / (odds + 1.0), smaller = odds * larger;
+    return {select(x < 0.0, smaller, larger), select(x < 0.0, larger, smaller)};
+  }
+
+  /// (1 + a)(1 + b) - 1
+  template <class V>
+  static STABLELIK_INLINE V cross_terms(const V& a, const V& b) noexcept {
+    return mul_add(a, b, a + b);
+  }
+};
+
+}  // namespace stablelik::STABLELIK_TARGET

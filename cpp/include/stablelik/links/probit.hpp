@@ -1,0 +1,197 @@
+// The normal distribution. Its cell has no closed form: a narrow one is a series about its
+// midpoint, and a wide one is the density at its nearer end times a combination of two Mills
+// ratios.
+#pragma once
+
+#include "stablelik/links/cell.hpp"
+#include "stablelik/math/normal_quantile.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+struct Probit : SymmetricLink<Probit> {
+  template <class V>
+  static STABLELIK_INLINE V cdf(const V& x) noexcept {
+    return ndtr<V>(x);
+  }
+  template <class V>
+  static STABLELIK_INLINE V pdf(const V& x) noexcept {
+    return normal_pdf(x);
+  }
+  template <class V>
+  static STABLELIK_INLINE V ppf(const V& p) noexcept {
+    return ndtri<V>(p);
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_cdf(const V& x) noexcept {
+    return normal_log_cdf<Order>(x);
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
+    return {mul_add(x * -0.5, x, -log_sqrt_two_pi), Order >= 1 ? -x : V(0.0),
+            Order >= 2 ? -1.0 : 0.0};
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V cell(const V& lower, const V& upper, const V& width) noexcept {
+    const Parts<V> parts = any_cell<0>(reflect(lower, upper, width));
+    const V product = parts.mean * normal_pdf(parts.position) * parts.length;
+    return select(parts.straddles, parts.mean, product);
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
+                                                      const V& width) noexcept {
+    const Reflected<V> cell = reflect(lower, upper, width);
+    const Parts<V> parts = any_cell<Order>(cell);
+    // A subnormal width keeps its digits apart from the other factors.
+    const Mask<V> tiny = parts.length < 0x1p-1000;
+    const V factor = select(parts.straddles, parts.mean,
+                            parts.mean * inverse_sqrt_two_pi * select(tiny, 1.0, parts.length));
+    V logarithm = log_near_one<V>(factor, select(parts.straddles, -parts.outside, factor - 1.0));
+    if (any(tiny)) logarithm = select(tiny, logarithm + log<V>(parts.length), logarithm);
+    CellDerivatives<V> terms{mul_add(parts.position * -0.5, parts.position, logarithm)};
+
+    const Mask<V> flipped = cell.flipped;
+    if constexpr (Order >= 1) {
+      terms.d_lower = -select(flipped, parts.far_density, parts.near_density);
+      terms.d_upper = select(flipped, parts.near_density, parts.far_density);
+      terms.d_shift = select(flipped, parts.centroid, -parts.centroid);
+    }
+    if constexpr (Order >= 2) {
+      terms.d2_lower_upper = parts.near_density * parts.far_density;
+      terms.d2_lower_shift = -select(flipped, parts.far_moment, parts.near_moment);
+      terms.d2_upper_shift = -select(flipped, parts.near_moment, parts.far_moment);
+      terms.d2_shift = -(parts.near_moment + parts.far_moment);
+    }
+    return terms;
+  }
+
+ private:
+  /// The cell, mirrored if need be so that its midpoint is not negative.
+  template <class V>
+  struct Reflected {
+    V near, far, middle, width;
+    Mask<V> flipped;
+  };
+
+  /// The cell is phi(position) * mean * length; or, if it is wide and straddles 0, just `mean`,
+  /// which is then 1 - outside. The rest describes the distribution within the cell.
+  template <class V>
+  struct Parts {
+    V position = 0.0, mean = 0.0, length = 1.0, outside = 0.0;
+    Mask<V> straddles = false;
+    V near_density = 0.0, far_density = 0.0, centroid = 0.0;
+    /// The density at an end times its distance from the centroid.
+    V near_moment = 0.0, far_moment = 0.0;
+  };
+
+  template <class V>
+  static STABLELIK_INLINE Reflected<V> reflect(const V& lower, const V& upper,
+                                               const V& width) noexcept {
+    const V near = max(lower, -upper), far = max(upper, -lower);
+    return {near, far, mul_add(max(near, -largest), 0.5, far * 0.5), width, upper < -lower};
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE Parts<V> any_cell(const Reflected<V>& cell) noexcept {
+    const V spread = cell.width * max(cell.middle, 1.0);
+    const Mask<V> narrow = spread <= 1.0;
+    Parts<V> parts;
+    if (!all(narrow)) set_wide<Order>(parts, cell);
+    if (any(narrow)) set_narrow<Order>(parts, cell, narrow, spread);
+    return parts;
+  }
+
+  /// With M the Mills ratio and E = phi(far) / phi(near) = exp(-width * middle), the cell is
+  /// phi(near) (M(near) - E M(far)) on one side of 0, and 1 - phi(near) (M(-near) + E M(far))
+  /// across it.
+  template <int Order, class V>
+  static STABLELIK_INLINE void set_wide(Parts<V>& parts, const Reflected<V>& cell) noexcept {
+    const Mills<V> near = mills<Order, V>(abs(cell.near)), far = mills<Order>(cell.far);
+    const V width = min(cell.width, largest);
+    const Decay<V> fall = decay<V>(width * cell.middle);
+    const V beyond = fall.remaining * far.ratio;
+    const Mask<V> straddles = cell.near < 0.0;
+    const V pdf = any(straddles) ? normal_pdf(cell.near) : V(0.0);
+    parts.straddles = straddles;
+    parts.position = max(cell.near, 0.0);
+    parts.outside = pdf * (near.ratio + beyond);
+    parts.mean = select(straddles, 1.0 - parts.outside, near.ratio - beyond);
+    if constexpr (Order >= 1) {
+      parts.near_density = select(straddles, pdf, 1.0) / parts.mean;
+      parts.far_density = parts.near_density * fall.remaining;
+      parts.centroid = parts.near_density * fall.lost;
+    }
+    if constexpr (Order >= 2) {
+      // The centroid lies K beyond the start of a tail, so its offset needs no subtraction of
+      // numbers the size of the position.
+      const V in_tail = near.ratio * parts.near_density * near.excess -
+                        beyond * parts.near_density * (far.excess + width);
+      const V offset = select(straddles, parts.centroid - max(cell.near, -largest), in_tail);
+      parts.near_moment = parts.near_density * offset;
+      parts.far_moment = parts.far_density * (width - offset);
+    }
+  }
+
+  /// With h half the width, phi(middle + h t) / phi(middle) = sum of T_n (-t)^n / n!, where
+  /// T_n = He_n(middle) h^n. These are its even and odd parts at t = 1, and their averages.
+  template <class V>
+  struct HermiteSums {
+    V even_term, odd_term;
+    V mean = 0.0, first_moment = 0.0, even = 0.0, odd = 0.0;
+  };
+
+  /// Adds the terms 2k - 1 and 2k for k from First to Last.
+  template <int Order, int First, int Last, class V>
+  static STABLELIK_INLINE void add_terms(HermiteSums<V>& sums, const V& tilt,
+                                         const V& half_squared) noexcept {
+    constexpr double n = 2 * First, odd_weight = 1 / factorial(2 * First - 1);
+    sums.odd_term = mul_add(tilt, sums.even_term, half_squared * (2 - n) * sums.odd_term);
+    sums.even_term = mul_add(tilt, sums.odd_term, half_squared * (1 - n) * sums.even_term);
+    sums.mean = mul_add(sums.even_term, odd_weight / (n * (n + 1)), sums.mean);
+    if constexpr (Order >= 1) {
+      sums.first_moment = mul_add(sums.odd_term, odd_weight / (n + 1), sums.first_moment);
+      sums.odd = mul_add(sums.odd_term, odd_weight, sums.odd);
+      sums.even = mul_add(sums.even_term, odd_weight / n, sums.even);
+    }
+    if constexpr (First < Last) add_terms<Order, First + 1, Last>(sums, tilt, half_squared);
+  }
+
+  static constexpr STABLELIK_DEVICE double factorial(int n) noexcept {
+    return n < 2 ? 1 : n * factorial(n - 1);
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE void set_narrow(Parts<V>& parts, const Reflected<V>& cell,
+                                          const Mask<V>& narrow, const V& spread) noexcept {
+    const V half = cell.width * 0.5, tilt = half * cell.middle, half_squared = half * half;
+    HermiteSums<V> sums{1.0, 0.0};
+    add_terms<Order, 1, 3>(sums, tilt, half_squared);
+    const Mask<V> needs_more = narrow && spread > 0x1p-7;
+    if (any(needs_more)) {
+      sums.odd_term = select(needs_more, sums.odd_term, 0.0);
+      sums.even_term = select(needs_more, sums.even_term, 0.0);
+      add_terms<Order, 4, 10>(sums, tilt, half_squared);
+    }
+    const V mean = sums.mean + 1.0;
+    parts.straddles = parts.straddles && !narrow;
+    parts.position = select(narrow, cell.middle, parts.position);
+    parts.mean = select(narrow, mean, parts.mean);
+    parts.length = select(narrow, cell.width, parts.length);
+    if constexpr (Order >= 1) {
+      const V inverse_mean = 1.0 / mean, inverse_width = 1.0 / cell.width;
+      const V near = (sums.even + sums.odd + 1.0) * inverse_mean;
+      const V far = (sums.even - sums.odd + 1.0) * inverse_mean;
+      const V lean = sums.first_moment * inverse_mean;
+      parts.near_density = select(narrow, near * inverse_width, parts.near_density);
+      parts.far_density = select(narrow, far * inverse_width, parts.far_density);
+      parts.centroid = select(narrow, neg_mul_add(half, lean, cell.middle), parts.centroid);
+      if constexpr (Order >= 2) {
+        parts.near_moment = select(narrow, near * mul_add(lean, -0.5, 0.5), parts.near_moment);
+        parts.far_moment = select(narrow, far * mul_add(lean, 0.5, 0.5), parts.far_moment);
+      }
+    }
+  }
+};
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,0 +1,61 @@
+// How a computation on one record is described, so that scalar calls and array loops share it.
+//
+// A formula is a struct with
+//   inputs, outputs                         how many of each
+//   compute(const V* in, V* out)            for records in its domain
+// and, if it is a model, with
+//   check(const V* in, Require& require)    its domain, as calls of
+//                                           require.data(mask, input, "rule") and then
+//                                           require.parameter(mask, input, "rule")
+// A formula without `check` gives NaN outside its domain by itself.
+#pragma once
+
+#include <type_traits>
+
+#include "stablelik/simd/lane.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// Gathers the lanes that keep every rule.
+template <class V>
+struct Conjunction {
+  Mask<V> holds = true;
+
+  STABLELIK_INLINE void data(const Mask<V>& mask, int, const char*) noexcept {
+    holds = holds && mask;
+  }
+  STABLELIK_INLINE void parameter(const Mask<V>& mask, int, const char*) noexcept {
+    holds = holds && mask;
+  }
+};
+
+/// `First` for the records where First::applies(in), and `Rest` for the others. Array loops run
+/// `First` in place and pack the others together, so put the cheap and common case first.
+template <class FirstCase, class OtherCases>
+struct Cases {
+  using First = FirstCase;
+  using Rest = OtherCases;
+  static constexpr int inputs = First::inputs, outputs = First::outputs;
+
+  template <class V>
+  static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
+    const Mask<V> first = First::applies(in);
+    if (!any(first)) return Rest::compute(in, out);
+    First::compute(in, out);
+    if (all(first)) return;
+    V rest[outputs];
+    Rest::compute(in, rest);
+    for (int i = 0; i < outputs; ++i) out[i] = select(first, out[i], rest[i]);
+  }
+};
+
+/// A model's outputs for one record, or NaN outside its domain.
+template <class Model>
+STABLELIK_INLINE void evaluate_record(const double* in, double* out) noexcept {
+  Conjunction<double> require;
+  Model::check(in, require);
+  if (require.holds) return Model::compute(in, out);
+  for (int i = 0; i < Model::outputs; ++i) out[i] = not_a_number;
+}
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,0 +1,77 @@
+// A censored record conditioned on low <= Y <= high. Inputs: lower, upper, location, scale, low,
+// high. Outputs: as without truncation.
+#pragma once
+
+#include "stablelik/models/censored.hpp"
+#include "stablelik/models/far_truncation.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// The record's term less that of its range, which is a censored record too.
+template <class Standard, int Order>
+struct NearTruncation {
+  using Record = CensoredRecord<Standard, Order>;
+  using Tail = FarTail<typename Standard::Link>;
+  static constexpr int inputs = 6, outputs = Record::outputs;
+
+  template <class V>
+  static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
+    return Standard::end_position(in[4], in[2], in[3]) <= Tail::above &&
+           Standard::end_position(in[5], in[2], in[3]) >= Tail::below;
+  }
+
+  template <class V>
+  static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
+    const V record[] = {max(in[0], in[4]), min(in[1], in[5]), in[2], in[3]};
+    const V range[] = {in[4], in[5], in[2], in[3]};
+    V of_range[outputs];
+    Record::compute(record, out);
+    Record::compute(range, of_range);
+    for (int i = 0; i < outputs; ++i) out[i] = out[i] - of_range[i];
+  }
+};
+
+template <class Standard, class V>
+STABLELIK_OUTLINE Jet<V> far_truncated_record(const V* in) noexcept {
+  const V low = max(in[4], Standard::bottom), high = in[5];
+  const V lower = max(in[0], low), upper = min(in[1], high);
+  const V z_low = Standard::end_position(low, in[2], in[3]);
+  const Mask<V> above = z_low > 0.0;
+  const V anchor = select(above, z_low, Standard::end_position(high, in[2], in[3]));
+  const V gap = Standard::template length<V>(select(above, low, upper), select(above, lower, high));
+  Jet<V> jet = far_truncated_term<typename Standard::Link, V>(
+      anchor, gap, Standard::length(lower, upper), Standard::length(low, high), in[3]);
+  jet.value = jet.value - select(lower == upper, Standard::log_jacobian(upper, in[3]), 0.0);
+  return jet;
+}
+
+template <class Standard, int Order>
+struct FarTruncation {
+  static constexpr int inputs = 6, outputs = CensoredShape<Order>::outputs;
+
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    Standard::template write<Order>(far_truncated_record<Standard>(in), in[2], in[3], out);
+  }
+};
+
+template <class Standard, int Order>
+struct TruncatedRecord : Cases<NearTruncation<Standard, Order>, FarTruncation<Standard, Order>> {
+  template <class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    const V &lower = in[0], &upper = in[1], &low = in[4], &high = in[5];
+    CensoredRecord<Standard, Order>::check_ends(in, require);
+    require.data(low < infinity, 4, "must be finite or -inf");
+    require.data(high > max(low, Standard::bottom), 5,
+                 Standard::logarithmic ? "must be above the range's low end, and above 0"
+                                       : "must be above the range's low end");
+    const Mask<V> exact = lower == upper;
+    require.data(upper > low || (exact && upper == low), 1,
+                 "puts the record wholly below its truncation range");
+    require.data(lower < high || (exact && lower == high), 0,
+                 "puts the record wholly above its truncation range");
+    Standard::check(in[2], in[3], 2, require);
+  }
+};
+
+}  // namespace stablelik::STABLELIK_TARGET

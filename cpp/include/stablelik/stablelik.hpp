@@ -1,0 +1,25 @@
+// The scalar functions. They need only the standard library, are noexcept, allocate nothing, and
+// return NaN outside their domain.
+#pragma once
+
+#include "stablelik/links/links.hpp"
+#include "stablelik/math/log_exp.hpp"
+#include "stablelik/math/normal_quantile.hpp"
+#include "stablelik/version.hpp"
+
+namespace stablelik {
+
+using STABLELIK_TARGET::erfcx, STABLELIK_TARGET::ndtr, STABLELIK_TARGET::log_ndtr,
+    STABLELIK_TARGET::inverse_mills, STABLELIK_TARGET::ndtri, STABLELIK_TARGET::ndtri_exp;
+using STABLELIK_TARGET::exp, STABLELIK_TARGET::expm1, STABLELIK_TARGET::expm1_kahan,
+    STABLELIK_TARGET::log, STABLELIK_TARGET::log1p, STABLELIK_TARGET::log1pexp,
+    STABLELIK_TARGET::log1mexp, STABLELIK_TARGET::logdiffexp;
+
+using STABLELIK_TARGET::cdf, STABLELIK_TARGET::sf, STABLELIK_TARGET::logcdf,
+    STABLELIK_TARGET::logsf, STABLELIK_TARGET::pdf, STABLELIK_TARGET::logpdf, STABLELIK_TARGET::ppf;
+using STABLELIK_TARGET::cell, STABLELIK_TARGET::log_cell, STABLELIK_TARGET::cell_derivatives,
+    STABLELIK_TARGET::CellDerivatives;
+using STABLELIK_TARGET::Logit, STABLELIK_TARGET::Probit, STABLELIK_TARGET::Loglog,
+    STABLELIK_TARGET::Cloglog, STABLELIK_TARGET::Cauchit;
+
+}  // namespace stablelik

@@ -1,0 +1,47 @@
+// A formula compiled for blocks of records. These types are plain data and the same on every
+// target, so code built for one instruction set can drive kernels built for another.
+#pragma once
+
+#include <cstddef>
+
+namespace stablelik {
+
+/// Records in a block: the columns of one stay in the first-level cache.
+inline constexpr std::size_t block_size = 512;
+inline constexpr int max_inputs = 8;
+inline constexpr int max_outputs = 10;
+
+/// The rule that a record breaks; `rule` is null if there is none.
+struct Violation {
+  const char* rule;
+  int input;
+  bool by_parameter;
+};
+
+struct Kernel {
+  int inputs;
+  int outputs;
+  /// A block's length must be a multiple of this power of two, which is at most 32.
+  std::size_t lanes;
+  /// Computes n <= block_size records from contiguous columns, and tells whether all were in the
+  /// domain. A kernel that looks values up finds its table at in[inputs].
+  bool (*run)(const double* const* in, double* const* out, std::size_t n);
+  /// Null for a function that marks what is outside its domain with NaN.
+  Violation (*diagnose)(const double* record, const double* table);
+};
+
+/// A sum, and what rounding has taken from it.
+struct Partial {
+  double sum;
+  double error;
+};
+
+/// The vectorised steps of weighting and adding up.
+struct Summation {
+  /// out = weights * terms, and 0 where the weight is 0. Tells whether all weights were valid.
+  bool (*weigh)(const double* weights, const double* terms, double* out, std::size_t n);
+  /// Sums each of `rows` consecutive runs of `length` <= block_size terms.
+  void (*sum)(const double* terms, std::size_t rows, std::size_t length, Partial* out);
+};
+
+}  // namespace stablelik

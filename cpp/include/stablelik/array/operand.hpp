@@ -1,0 +1,148 @@
+// An input array of any real type and any strides, read a block at a time as contiguous doubles.
+#pragma once
+
+#include <type_traits>
+
+#include "stablelik/array/kernel.hpp"
+#include "stablelik/simd/lane.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// Copies `count` elements that lie `stride` bytes apart.
+using Conversion = void (*)(const char* source, std::ptrdiff_t stride, std::size_t count,
+                            double* target) noexcept;
+
+template <class T>
+void convert(const char* source, std::ptrdiff_t stride, std::size_t count,
+             double* target) noexcept {
+  const auto copy = [&](auto step) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) {
+      T element;
+      ::memcpy(&element, source + static_cast<std::ptrdiff_t>(i) * step, sizeof element);
+      target[i] = static_cast<double>(element);
+    }
+  };
+  // A constant step lets the compiler vectorise the usual case.
+  if (stride == sizeof(T)) return copy(std::integral_constant<std::ptrdiff_t, sizeof(T)>());
+  copy(stride);
+}
+
+/// An array's elements in the order of the records. A broadcast axis has stride 0.
+class Operand {
+ public:
+  /// More axes than this, each longer than 1, would be over 2^48 records.
+  static constexpr int max_axes = 48;
+
+  Operand() = default;
+  /// One value for every record, until axes are added.
+  template <class T>
+  explicit Operand(const T* data) noexcept {
+    point_at(data);
+  }
+
+  template <class T>
+  void point_at(const T* data) noexcept {
+    data_ = reinterpret_cast<const char*>(data);
+    conversion_ = convert<T>;
+    is_double_ = std::is_same_v<T, double>;
+    axes_ = 0;
+  }
+
+  /// Adds an axis inside those so far, and merges the two where they form one run.
+  void add_axis(std::size_t length, std::ptrdiff_t stride) noexcept {
+    if (length <= 1) return;
+    if (axes_ > 0 && strides_[axes_ - 1] == stride * static_cast<std::ptrdiff_t>(length)) {
+      lengths_[axes_ - 1] *= length;
+    } else {
+      lengths_[axes_++] = length;
+    }
+    strides_[axes_ - 1] = stride;
+  }
+
+ private:
+  friend class Reader;
+
+  const char* data_;
+  Conversion conversion_;
+  bool is_double_;
+  int axes_;
+  std::size_t lengths_[max_axes];
+  std::ptrdiff_t strides_[max_axes];
+};
+
+/// One thread's view of an Operand.
+class Reader {
+ public:
+  /// The records from `start`, repeating the last of `count` until there are `padded`. Contiguous
+  /// doubles are read where they lie.
+  const double* read(const Operand& operand, std::size_t start, std::size_t count,
+                     std::size_t padded) noexcept {
+    Run run = locate(operand, start);
+    if (run.stride == 0 && run.length >= count) return repeat(operand, run.source, padded);
+    if (operand.is_double_ && run.stride == sizeof(double) && run.length >= count &&
+        count == padded) {
+      return reinterpret_cast<const double*>(run.source);
+    }
+    repeated_ = nullptr;
+    for (std::size_t done = 0;;) {
+      const std::size_t length = run.length < count - done ? run.length : count - done;
+      operand.conversion_(run.source, run.stride, length, buffer_ + done);
+      done += length;
+      if (done == count) break;
+      run = next(operand, run, start + done);
+    }
+    for (std::size_t i = count; i < padded; ++i) buffer_[i] = buffer_[count - 1];
+    return buffer_;
+  }
+
+ private:
+  /// What is left of the innermost axis, and how many whole ones follow it along the next axis.
+  struct Run {
+    const char* source;
+    std::ptrdiff_t stride;
+    std::size_t length;
+    std::size_t followers;
+  };
+
+  static Run locate(const Operand& operand, std::size_t record) noexcept {
+    if (operand.axes_ == 0) return {operand.data_, 0, block_size, 0};
+    const int inner = operand.axes_ - 1;
+    Run run{operand.data_, operand.strides_[inner], 0, 0};
+    for (int axis = inner; axis >= 0; --axis) {
+      const std::size_t length = operand.lengths_[axis];
+      const std::size_t index = axis == 0 ? record : record % length;
+      if (axis > 0) record /= length;
+      run.source += static_cast<std::ptrdiff_t>(index) * operand.strides_[axis];
+      if (axis == inner) run.length = length - index;
+      if (axis == inner - 1) run.followers = length - index - 1;
+    }
+    return run;
+  }
+
+  static Run next(const Operand& operand, const Run& run, std::size_t record) noexcept {
+    if (run.followers == 0) return locate(operand, record);
+    const int inner = operand.axes_ - 1;
+    const std::size_t length = operand.lengths_[inner];
+    const std::ptrdiff_t back = static_cast<std::ptrdiff_t>(length - run.length) * run.stride;
+    return {run.source + (operand.strides_[inner - 1] - back), run.stride, length,
+            run.followers - 1};
+  }
+
+  const double* repeat(const Operand& operand, const char* source, std::size_t count) noexcept {
+    if (repeated_ != source || repeats_ < count) {
+      double value = 0;
+      operand.conversion_(source, 0, 1, &value);
+      for (std::size_t i = 0; i < count; ++i) buffer_[i] = value;
+      repeated_ = source;
+      repeats_ = count;
+    }
+    return buffer_;
+  }
+
+  alignas(64) double buffer_[block_size];
+  const char* repeated_ = nullptr;
+  std::size_t repeats_ = 0;
+};
+
+}  // namespace stablelik::STABLELIK_TARGET

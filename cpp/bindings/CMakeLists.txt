@@ -1,0 +1,68 @@
+# The Python extension: kernels/ once for each instruction set, and the rest once.
+
+# Link-time optimisation would merge the instruction sets' code.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
+if(NOT OpenMP_CXX_FOUND)
+  message(WARNING "OpenMP was not found: stablelik will use one thread.")
+endif()
+
+find_package(xsimd CONFIG QUIET)
+if(xsimd_FOUND AND xsimd_VERSION VERSION_GREATER_EQUAL 13)
+  set(STABLELIK_XSIMD_INCLUDE ${xsimd_INCLUDE_DIRS})
+else()
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import pythran; print(pythran.get_include())"
+    OUTPUT_VARIABLE STABLELIK_XSIMD_INCLUDE OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(NOT EXISTS "${STABLELIK_XSIMD_INCLUDE}/xsimd/xsimd.hpp")
+    message(FATAL_ERROR "xsimd 13 or newer was not found. Install it, or pythran, which has it.")
+  endif()
+endif()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(default_sets avx512 avx2 lowest)
+else()
+  set(default_sets lowest)
+endif()
+set(STABLELIK_SETS "${default_sets}" CACHE STRING "Instruction sets to build; fewer build faster")
+set(flags_avx512 -mavx512f -mavx512cd -mavx512dq -mfma)
+set(flags_avx2 -mavx2 -mfma)
+
+add_library(settings INTERFACE)
+target_link_libraries(settings INTERFACE stablelik)
+target_include_directories(settings SYSTEM INTERFACE ${STABLELIK_XSIMD_INCLUDE})
+# Multiply-adds are fused where the source says so, and nowhere else.
+target_compile_options(settings INTERFACE -ffp-contract=off -fno-math-errno -Wall -Wextra)
+
+file(GLOB shared_sources CONFIGURE_DEPENDS *.cpp fit/*.cpp)
+list(FILTER shared_sources EXCLUDE REGEX "register_families")
+pybind11_add_module(_core ${shared_sources})
+target_link_libraries(_core PRIVATE settings Python::NumPy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+target_compile_options(_core PRIVATE -ftree-vectorize $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+target_compile_definitions(
+  _core PRIVATE STABLELIK_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
+list(TRANSFORM kernel_sources REPLACE ".*/(.*)\\.cpp" "register_\\1" OUTPUT_VARIABLE families)
+list(JOIN families "," families)
+set_source_files_properties(
+  register_families.cpp PROPERTIES COMPILE_DEFINITIONS STABLELIK_FAMILIES=${families})
+
+foreach(set IN LISTS STABLELIK_SETS)
+  add_library(kernels_${set} OBJECT ${kernel_sources} register_families.cpp)
+  target_link_libraries(kernels_${set} PRIVATE settings)
+  target_compile_options(kernels_${set} PRIVATE ${flags_${set}})
+  target_compile_definitions(kernels_${set} PRIVATE STABLELIK_SET=${set})
+  target_link_libraries(_core PRIVATE kernels_${set})
+  target_compile_definitions(_core PRIVATE STABLELIK_BUILD_${set})
+endforeach()
+
+install(TARGETS _core LIBRARY DESTINATION stablelik)

@@ -1,0 +1,35 @@
+// The kernels of the instruction set in use, by name.
+//
+// Each file kernels/NAME.cpp is compiled once per instruction set and defines
+// register_NAME(Registry&) in that set's namespace. It must not use pybind11 or inline helpers of
+// the standard library, whose code the linker would share between the sets.
+#pragma once
+
+#include "stablelik/array/kernel.hpp"
+#include "stablelik/simd/target.hpp"
+
+namespace stablelik {
+
+/// The parts of a name, which are joined with "/".
+struct Name {
+  const char* parts[5];
+};
+
+inline constexpr const char* order_names[] = {"0", "1", "2"};
+
+class Registry {
+ public:
+  void add(const Name& name, const Kernel& kernel);
+  /// For routines of another form: a struct of function pointers that is never destroyed.
+  void add_table(const Name& name, const void* table);
+};
+
+/// These throw std::out_of_range for a name that was not added.
+const Kernel& find_kernel(const char* name);
+const void* find_table(const char* name);
+
+/// Registers the kernels of the best instruction set that the processor has and `limit` allows,
+/// and returns that set's name. `limit` is a set's name, or empty.
+const char* choose_target(const char* limit);
+
+}  // namespace stablelik

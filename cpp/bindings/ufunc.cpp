@@ -1,0 +1,97 @@
+// Kernels as NumPy ufuncs.
+#include <cfenv>
+#include <cstring>
+
+#include "bindings.hpp"
+#include "stablelik/array/map.hpp"
+
+namespace stablelik {
+namespace {
+
+using namespace STABLELIK_TARGET;
+
+/// How freely a loop may order its reads and writes.
+enum class Freedom { threads, blocks_in_order, one_at_a_time };
+
+/// NumPy copies most inputs that overlap the output, but not those that a plain forward loop would
+/// handle: one that runs ahead of it, and the running result of reduce and accumulate.
+Freedom freedom(const char* in, npy_intp in_step, const char* out, npy_intp out_step, npy_intp n) {
+  const auto from = reinterpret_cast<std::intptr_t>(in), to = reinterpret_cast<std::intptr_t>(out);
+  const std::intptr_t in_last = from + (n - 1) * in_step, out_last = to + (n - 1) * out_step;
+  if (std::max(from, in_last) < std::min(to, out_last) ||
+      std::max(to, out_last) < std::min(from, in_last)) {
+    return Freedom::threads;
+  }
+  if (in_step != out_step || in_step == 0) return Freedom::one_at_a_time;
+  if (from == to || (from - to) % in_step != 0) return Freedom::threads;
+  return (from - to) / in_step > 0 ? Freedom::blocks_in_order : Freedom::one_at_a_time;
+}
+
+template <class T>
+bool apply(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_intp first,
+           npy_intp n, bool threaded) {
+  Operand inputs[max_inputs];
+  for (int i = 0; i < kernel.inputs; ++i) {
+    inputs[i].point_at(reinterpret_cast<const T*>(arguments[i] + first * steps[i]));
+    inputs[i].add_axis(n, steps[i]);
+  }
+  const npy_intp step = steps[kernel.inputs];
+  const Output output{arguments[kernel.inputs] + first * step, step, std::is_same_v<T, float>};
+  return map({&kernel, inputs, static_cast<std::size_t>(n)}, &output, threaded).ok();
+}
+
+template <class T>
+void loop(char** arguments, const npy_intp* dimensions, const npy_intp* steps, void* data) {
+  const Kernel& kernel = *static_cast<const Kernel*>(data);
+  const npy_intp n = dimensions[0];
+  const int out = kernel.inputs;
+  Freedom least = steps[out] == 0 ? Freedom::blocks_in_order : Freedom::threads;
+  for (int i = 0; i < kernel.inputs; ++i) {
+    least = std::max(least, freedom(arguments[i], steps[i], arguments[out], steps[out], n));
+  }
+
+  // Discarded lanes raise flags and other threads' flags are lost, so the flags that the arithmetic
+  // left are dropped, and "invalid" is raised from the kernel's own report.
+  constexpr int reported = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW;
+  const int before = std::fetestexcept(reported);
+  bool valid = true;
+  if (least == Freedom::one_at_a_time) {
+    for (npy_intp i = 0; i < n; ++i) valid &= apply<T>(kernel, arguments, steps, i, 1, false);
+  } else {
+    valid = apply<T>(kernel, arguments, steps, 0, n, least == Freedom::threads);
+  }
+  const int spurious = std::fetestexcept(reported) & ~before;
+  if (spurious != 0) std::feclearexcept(spurious);
+  if (!valid) std::feraiseexcept(FE_INVALID);
+}
+
+/// What a ufunc points to. It lives as long as the ufunc does.
+struct Definition {
+  // The float64 loop comes first, so that it takes every type but float32 itself.
+  PyUFuncGenericFunction loops[2] = {loop<double>, loop<float>};
+  void* kernels[2] = {};
+  char types[2 * (max_inputs + 1)] = {};
+  std::string name, doc;
+};
+
+py::object make_ufunc(const char* kernel_name, const char* name, const char* doc) {
+  const Kernel& kernel = find_kernel(kernel_name);
+  auto* definition = new Definition;
+  py::capsule owner(definition, [](void* pointer) { delete static_cast<Definition*>(pointer); });
+  definition->kernels[0] = definition->kernels[1] = const_cast<Kernel*>(&kernel);
+  const int operands = kernel.inputs + 1;
+  std::memset(definition->types, NPY_DOUBLE, operands);
+  std::memset(definition->types + operands, NPY_FLOAT, operands);
+  definition->name = name;
+  definition->doc = doc;
+  py::object ufunc = owned(PyUFunc_FromFuncAndData(
+      definition->loops, definition->kernels, definition->types, 2, kernel.inputs, 1, PyUFunc_None,
+      definition->name.c_str(), definition->doc.c_str(), 0));
+  reinterpret_cast<PyUFuncObject*>(ufunc.ptr())->obj = owner.release().ptr();
+  return ufunc;
+}
+
+const Binding binding([](py::module_& module) { module.def("make_ufunc", make_ufunc); });
+
+}  // namespace
+}  // namespace stablelik

@@ -1,0 +1,33 @@
+"""Fast log-likelihoods that stay right in far tails, in narrow intervals and near saturation.
+
+>>> import stablelik as sl
+>>> obs = sl.Observations.from_limits([0.40, float("nan")], lloq=0.01, below=[False, True])
+>>> round(sl.censored.loglik(obs, prediction=0.41, scale=0.01), 6)
+-801.42221
+"""
+
+from . import _core, censored, links, ordinal, plot, special
+from ._config import get_num_threads, set_num_threads, show_config, simd_target
+from ._derivatives import Derivatives
+from ._errors import ConvergenceError, DomainError
+from ._observations import Observations
+from ._sum import sum
+
+__version__: str = _core.version
+
+__all__ = [
+    "ConvergenceError",
+    "Derivatives",
+    "DomainError",
+    "Observations",
+    "censored",
+    "get_num_threads",
+    "links",
+    "ordinal",
+    "plot",
+    "set_num_threads",
+    "show_config",
+    "simd_target",
+    "special",
+    "sum",
+]

@@ -1,0 +1,58 @@
+"""The compiled extension.
+
+``map`` and ``total`` run a kernel over broadcast inputs. They return None, having done nothing, if
+an input is not a plain array or number, if shapes do not fit, or, unless ``checked``, if the result
+is square. ``score`` is what a record with a bad parameter gets, or None to raise ``BadRecord``.
+``table`` holds what the kernel looks up. ``wanted`` and ``data`` have a bit for each output to
+return and for each input whose axes are summed; at least the last ``summed`` axes are. With
+``with_errors``, ``total`` returns the sums and what their rounding left out.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class BadRecord(Exception):
+    """Its arguments are the input's position, the record's index and the rule."""
+
+version: str
+compiler: str
+xsimd_version: tuple[int, int, int]
+simd_target: str
+has_openmp: bool
+
+def get_num_threads() -> int: ...
+def set_num_threads(count: int, /) -> None: ...
+def make_ufunc(kernel: str, name: str, doc: str, /) -> np.ufunc: ...
+def kernel(name: str, /) -> object: ...
+def map(
+    kernel: object,
+    inputs: tuple[Any, ...],
+    weights: Any,
+    score: float | None,
+    table: NDArray[np.float64] | None,
+    checked: bool,
+    wanted: int,
+    /,
+) -> list[Any] | None: ...
+def total(
+    kernel: object,
+    inputs: tuple[Any, ...],
+    weights: Any,
+    score: float | None,
+    table: NDArray[np.float64] | None,
+    checked: bool,
+    data: int,
+    summed: int,
+    with_errors: bool,
+    /,
+) -> Any: ...
+def intercept_gradient(
+    level: NDArray[Any],
+    highest: NDArray[Any],
+    d_lower: NDArray[np.float64],
+    d_upper: NDArray[np.float64],
+    intercepts: int,
+    /,
+) -> NDArray[np.float64]: ...

@@ -1,0 +1,242 @@
+"""Censored data."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arguments import Floats, as_array, check_aligned, check_shapes, require
+
+Flags = NDArray[np.bool_]
+
+
+class Observations:
+    """Records that are each an exact value, a one-sided bound or an interval.
+
+    Equal ends are an exact value, and -inf or inf is an open end. The ends broadcast. The object is
+    checked once, owns its data and never changes; it can be indexed like an array, and pickled.
+
+    >>> obs = sl.Observations([1.0, -np.inf, 2.0], [1.0, 0.5, 3.0])
+    >>> obs
+    <Observations of shape (3,): 1 exact, 1 below, 0 above, 1 in intervals>
+    >>> obs[1:].upper
+    array([0.5, 3. ])
+    """
+
+    __module__ = "stablelik"
+    __slots__ = ("_index", "_limits", "_lower", "_upper")
+    _lower: Floats
+    _upper: Floats
+    _limits: tuple[Floats | None, Floats | None]
+    _index: Any
+
+    def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
+        (lowers, uppers), shape, index = _read(lower=lower, upper=upper)
+        require(lowers < np.inf, "lower", lowers, "must be finite or -inf")
+        require(uppers > -np.inf, "upper", uppers, "must be finite or inf")
+        require(lowers <= uppers, "lower", lowers, "must not exceed upper")
+        ends = (
+            np.array(np.broadcast_to(end, shape), np.float64, order="C") for end in (lowers, uppers)
+        )
+        self.__setstate__((*ends, None, None, index))
+
+    @classmethod
+    def left_censored(cls, values: ArrayLike, *, censored: ArrayLike) -> Self:
+        """Exact values or, where ``censored``, limits that the true values lie below.
+
+        >>> sl.Observations.left_censored([1.2, 0.5], censored=[0, 1]).lower
+        array([ 1.2, -inf])
+        """
+        (numbers, flags), _, index = _read(values=values, censored=censored)
+        require(np.isfinite(numbers), "values", numbers, "must be finite")
+        return cls._from_values(numbers, _flags("censored", flags), False, numbers, np.nan, index)
+
+    @classmethod
+    def right_censored(
+        cls, values: ArrayLike, *, censored: ArrayLike | None = None, event: ArrayLike | None = None
+    ) -> Self:
+        """Exact values or, where censored, limits that the true values lie above.
+
+        Give exactly one of ``censored`` and its opposite, ``event``.
+
+        >>> sl.Observations.right_censored([5.0, 9.0], event=[1, 0]).upper
+        array([ 5., inf])
+        """
+        if (censored is None) == (event is None):
+            raise TypeError("give exactly one of censored= and event=")
+        name, given = ("censored", censored) if event is None else ("event", event)
+        (numbers, flags), _, index = _read(values=values, **{name: given})
+        require(np.isfinite(numbers), "values", numbers, "must be finite")
+        above = _flags(name, flags) ^ (event is not None)
+        return cls._from_values(numbers, False, above, np.nan, numbers, index)
+
+    @classmethod
+    def from_limits(
+        cls,
+        values: ArrayLike,
+        *,
+        lloq: ArrayLike | None = None,
+        below: ArrayLike | None = None,
+        uloq: ArrayLike | None = None,
+        above: ArrayLike | None = None,
+    ) -> Self:
+        """Values with limits of quantification, which the residual diagnostics need.
+
+        A limit, one number or one per record, comes with its flags. A flagged record's value is
+        ignored and may be NaN. An unflagged value at its limit is quantified, and one beyond it is
+        an error. A record without a limit has -inf or inf for it.
+
+        >>> obs = sl.Observations.from_limits([1.8, np.nan], lloq=0.5, below=[False, True])
+        >>> obs.upper
+        array([1.8, 0.5])
+        """
+        for pair, limit, flags in (
+            ("lloq= and below=", lloq, below),
+            ("uloq= and above=", uloq, above),
+        ):
+            if (limit is None) != (flags is None):
+                raise TypeError(f"{pair} go together: flags are never guessed from the values")
+        (numbers, low, high, below_flags, above_flags), _, index = _read(
+            values=values,
+            lloq=-np.inf if lloq is None else lloq,
+            uloq=np.inf if uloq is None else uloq,
+            below=False if below is None else below,
+            above=False if above is None else above,
+        )
+        is_below, is_above = _flags("below", below_flags), _flags("above", above_flags)
+        flagged = is_below | is_above
+        require(~(is_below & is_above), "above", above_flags, "cannot be set where below is")
+        require(low < np.inf, "lloq", low, "must be finite, or -inf for no limit")
+        require(high > low, "uloq", high, "must be above lloq")
+        require(~is_below | (low > -np.inf), "lloq", low, "must be finite where below is set")
+        require(~is_above | (high < np.inf), "uloq", high, "must be finite where above is set")
+        require(flagged | np.isfinite(numbers), "values", numbers, "must be finite, or flagged")
+        require(
+            flagged | (numbers >= low), "values", numbers, "is under lloq, but below is not set"
+        )
+        require(
+            flagged | (numbers <= high), "values", numbers, "is over uloq, but above is not set"
+        )
+        limits = (None if lloq is None else low, None if uloq is None else high)
+        return cls._from_values(numbers, is_below, is_above, low, high, index, limits)
+
+    @classmethod
+    def _from_values(
+        cls,
+        values: Any,
+        below: Any,
+        above: Any,
+        low: Any,
+        high: Any,
+        index: Any,
+        limits: tuple[Any, Any] = (None, None),
+    ) -> Self:
+        values, low, high = (np.asarray(array, np.float64) for array in (values, low, high))
+        ends = np.broadcast_arrays(
+            np.where(below, -np.inf, np.where(above, high, values)),
+            np.where(above, np.inf, np.where(below, low, values)),
+        )
+        lower, upper = (np.require(end, requirements="CO") for end in ends)
+        owned = (None if limit is None else np.array(limit, np.float64) for limit in limits)
+        return cls._from_state((lower, upper, *owned, index))
+
+    @classmethod
+    def _from_state(cls, state: tuple[Any, ...]) -> Self:
+        made = object.__new__(cls)
+        made.__setstate__(state)
+        return made
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._lower, self._upper, *self._limits, self._index
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        *arrays, self._index = state
+        shape = np.shape(arrays[0])
+        self._lower, self._upper = (_frozen(end, shape) for end in arrays[:2])
+        lloq, uloq = (None if limit is None else _frozen(limit, shape) for limit in arrays[2:])
+        self._limits = lloq, uloq
+
+    @property
+    def lower(self) -> Floats:
+        """Each record's lower end: its value if exact, and -inf if open."""
+        return self._lower
+
+    @property
+    def upper(self) -> Floats:
+        """Each record's upper end: its value if exact, and inf if open."""
+        return self._upper
+
+    @property
+    def below(self) -> Flags:
+        """Whether a record is known only to lie below its upper end."""
+        return (self._lower == -np.inf) & (self._upper < np.inf)
+
+    @property
+    def above(self) -> Flags:
+        """Whether a record is known only to lie above its lower end."""
+        return (self._upper == np.inf) & (self._lower > -np.inf)
+
+    @property
+    def lloq(self) -> Floats | None:
+        """Each record's lower limit of quantification, if `from_limits` was given one."""
+        return self._limits[0]
+
+    @property
+    def uloq(self) -> Floats | None:
+        """Each record's upper limit of quantification, if `from_limits` was given one."""
+        return self._limits[1]
+
+    @property
+    def index(self) -> Any:
+        """The pandas index that the records came with, or None. Other arguments must share it."""
+        return self._index
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the records."""
+        return self._lower.shape
+
+    def __len__(self) -> int:
+        return len(self._lower)
+
+    def __getitem__(self, key: Any) -> Self:
+        """The records at these positions, as NumPy would index them."""
+        check_aligned([("obs", self), ("the selection", key if _is_mask(key) else None)])
+        *arrays, index = self.__getstate__()
+        picked = [None if array is None else np.asarray(array[key]) for array in arrays]
+        if index is not None:
+            still_rows = len(self.shape) == np.ndim(picked[0]) == 1
+            index = index[np.arange(len(index))[key]] if still_rows else None
+        return self._from_state((*picked, index))
+
+    def __repr__(self) -> str:
+        exact = np.count_nonzero(self._lower == self._upper)
+        below, above = np.count_nonzero(self.below), np.count_nonzero(self.above)
+        return (
+            f"<Observations of shape {self.shape}: {exact} exact, {below} below, {above} above, "
+            f"{self._lower.size - exact - below - above} in intervals>"
+        )
+
+
+def _read(**arguments: Any) -> tuple[list[NDArray[Any]], tuple[int, ...], Any]:
+    """The arguments as arrays, the shape that they broadcast to, and their pandas index."""
+    index = check_aligned(arguments.items())
+    arrays = {name: as_array(name, value) for name, value in arguments.items()}
+    shape = check_shapes((name, array.shape) for name, array in arrays.items())
+    return list(arrays.values()), shape, index
+
+
+def _flags(name: str, array: NDArray[Any]) -> Flags:
+    if array.dtype != bool:
+        require((array == 0) | (array == 1), name, array, "must be a boolean, 0 or 1")
+    return array.astype(bool, copy=False)
+
+
+def _is_mask(key: Any) -> bool:
+    return getattr(getattr(key, "dtype", None), "kind", None) == "b"
+
+
+def _frozen(array: Floats, shape: tuple[int, ...]) -> Floats:
+    """A view that cannot be made writeable, of an array that nothing else holds."""
+    array.flags.writeable = False
+    return np.broadcast_to(array, shape)

@@ -1,0 +1,69 @@
+"""The compensated sum."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import as_array, bad_entry, check_aligned, check_shapes, own_index, require
+from ._errors import DomainError
+
+_IDENTITY = _core.kernel("identity")
+
+
+def sum(
+    x: ArrayLike, axis: int | tuple[int, ...] | None = None, *, weights: ArrayLike | None = None
+) -> Any:
+    """The sum of ``weights * x`` over an axis, several, or all of them, as float64.
+
+    Every addition's rounding error is kept, so the result is within 1 ULP plus 1e-24 times the sum
+    of the terms' sizes, and has the same bits for any strides or threads. Infinite terms, NaN and
+    overflow give what a plain sum gives. An empty sum is 0.
+
+    Weights are finite and not negative, and a weight of 0 drops its term. They broadcast against
+    ``x``, except that a vector of them lies along ``axis``, as in ``numpy.average``.
+
+    >>> import stablelik as sl
+    >>> sl.sum([1e100, 1.0, -1e100])
+    1.0
+    >>> sl.sum([[1.0, 2.0], [3.0, 4.0]], axis=0, weights=[1, 10])
+    array([31., 42.])
+    """
+    if axis is None and weights is None and type(x) is np.ndarray:
+        total = _core.total(_IDENTITY, (x,), None, None, None, True, 0, x.ndim, False)
+        if total is not None:
+            return total
+    if np.ma.is_masked(x):
+        require(
+            ~np.ma.getmaskarray(x), "x", np.broadcast_to("masked", np.shape(x)), "needs a value"
+        )
+    check_aligned([("x", x), ("weights", weights)])
+    terms = as_array("x", x)
+    summed = sorted(normalize_axis_tuple(range(terms.ndim) if axis is None else axis, terms.ndim))
+    order = [at for at in range(terms.ndim) if at not in summed] + summed
+    spread = None if weights is None else _spread(weights, terms.shape, summed).transpose(order)
+    try:
+        inputs = (terms.transpose(order),)
+        return _core.total(_IDENTITY, inputs, spread, None, None, True, 0, len(summed), False)
+    except _core.BadRecord as bad:
+        _, transposed, rule = bad.args
+    given = as_array("weights", weights)
+    record = tuple(transposed[order.index(at)] for at in range(terms.ndim))
+    index = own_index(given, (record[summed[0]],) if _along_axis(given, summed) else record)
+    raise bad_entry("weights", index, given[index], rule)
+
+
+def _along_axis(weights: Any, summed: list[int]) -> bool:
+    return bool(weights.ndim == 1 and len(summed) == 1)
+
+
+def _spread(weights: ArrayLike, shape: tuple[int, ...], summed: list[int]) -> Any:
+    """A view of the weights in the shape of the terms."""
+    array = as_array("weights", weights)
+    if _along_axis(array, summed):
+        array = array.reshape((-1,) + (1,) * (len(shape) - summed[0] - 1))
+    if check_shapes([("x", shape), ("weights", array.shape)]) != shape:
+        raise DomainError(f"weights has shape {np.shape(weights)}, more than x's {shape}")
+    return np.broadcast_to(array, shape)

@@ -1,0 +1,16 @@
+"""Likelihoods of censored and truncated data.
+
+===========  ============================  =================  ==============
+``dist``     z                             distribution of z  ``eta``
+===========  ============================  =================  ==============
+normal       (y - prediction) / scale      probit             the prediction
+logistic     (y - prediction) / scale      logit              the prediction
+lognormal    log(y / prediction) / scale   probit             its log
+loglogistic  log(y / prediction) / scale   logit              its log
+weibull      log(y / prediction) / scale   cloglog            its log
+===========  ============================  =================  ==============
+"""
+
+from ._likelihood import derivatives, loglik, pointwise
+
+__all__ = ["derivatives", "loglik", "pointwise"]

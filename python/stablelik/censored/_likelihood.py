@@ -1,0 +1,169 @@
+"""The log-likelihood of censored records, its total and its derivatives."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._arguments import check_aligned, choose
+from .._derivatives import Derivatives
+from .._model import Inputs, Invalid, Model
+from .._observations import Observations
+
+Truncation = tuple[ArrayLike, ArrayLike]
+
+#: Whether each distribution is one of log y.
+LOGARITHMIC = {
+    "normal": False,
+    "logistic": False,
+    "lognormal": True,
+    "loglogistic": True,
+    "weibull": True,
+}
+
+
+def distribution_name(dist: object) -> str:
+    """The distribution's name in lower case."""
+    return choose("dist", dist, {name: name for name in LOGARITHMIC})
+
+
+def read_truncation(truncation: Any) -> Truncation:
+    """The two ends of a ``truncation=`` argument."""
+    try:
+        low, high = truncation
+    except (TypeError, ValueError):
+        raise TypeError("truncation must be a pair (low, high)") from None
+    if low is None or high is None:
+        raise TypeError("truncation has an end that is None: an open end is -inf or inf")
+    return low, high
+
+
+@cache
+def _model(dist: str, location: str, truncated: bool) -> Model:
+    ends = ("obs.lower", "obs.upper")
+    limits = ("truncation[0]", "truncation[1]") if truncated else ()
+    first = (f"d_{location}", "d_scale")
+    second = (f"d2_{location}", f"d2_{location}_scale", "d2_scale")
+    return Model(
+        f"censored/{distribution_name(dist)}/{location}/{{}}" + "/truncated" * truncated,
+        (*ends, location, "scale", *limits),
+        data=ends,
+        fields=("value", *first, *second),
+    )
+
+
+def _bind(
+    obs: Observations,
+    prediction: Any,
+    scale: Any,
+    eta: Any,
+    dist: str,
+    truncation: Any,
+    weights: Any = None,
+) -> tuple[Model, Inputs]:
+    if not isinstance(obs, Observations):
+        raise TypeError("obs must be sl.Observations; exact values y are sl.Observations(y, y)")
+    if (prediction is None) == (eta is None):
+        raise TypeError("give exactly one of prediction and eta=")
+    if scale is None:
+        raise TypeError("scale is required")
+    if eta is None:
+        model = _model(dist, "prediction", truncation is not None)
+        inputs: Inputs = (obs._lower, obs._upper, prediction, scale)
+    else:
+        model = _model(dist, "eta", truncation is not None)
+        inputs = (obs._lower, obs._upper, eta, scale)
+    if truncation is not None:
+        inputs += read_truncation(truncation)
+    if obs._index is not None:
+        check_aligned([("obs", obs), *zip(model.names, inputs, strict=True), ("weights", weights)])
+    return model, inputs
+
+
+def pointwise(
+    obs: Observations,
+    prediction: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    *,
+    eta: ArrayLike | None = None,
+    dist: str = "normal",
+    truncation: Truncation | None = None,
+    invalid: Invalid = "raise",
+) -> Any:
+    """Each record's log-likelihood: its log density if exact, and else the log of its cell.
+
+    Densities are on the data's own scale, with constants and Jacobian. The error is within 32
+    units, and under truncation within 1e-11 × max(1, size).
+
+    Args:
+        obs: The records. In the log families a lower end of 0 or less is open, and a record that
+            lies wholly at or below 0 is an error.
+        prediction: The location on the data's scale: finite, and at least 0 in the log families.
+            There 0 is the limiting case, in which a record below a limit scores 0.
+        scale: Positive and finite. In the log families it is on the log scale.
+        eta: In place of the prediction: its log in the log families, and else the same.
+        dist: "normal", "logistic", "lognormal", "loglogistic" or "weibull".
+        truncation: ``(low, high)`` conditions each record on low <= Y <= high, and clips its cell
+            to that range. ``(0, inf)`` is the M4 method.
+        invalid: With "-inf", a parameter outside its domain scores -inf; bad data still raise.
+
+    Parameters broadcast against the records, and may add leading axes.
+
+    >>> obs = sl.Observations.from_limits([0.40, np.nan], lloq=0.01, below=[False, True])
+    >>> sl.censored.pointwise(obs, 0.41, 0.01).round(6)
+    array([   3.186232, -804.608442])
+    """
+    model, inputs = _bind(obs, prediction, scale, eta, dist, truncation)
+    return model.pointwise(inputs, invalid)
+
+
+def loglik(
+    obs: Observations,
+    prediction: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    *,
+    eta: ArrayLike | None = None,
+    dist: str = "normal",
+    truncation: Truncation | None = None,
+    weights: ArrayLike | None = None,
+    invalid: Invalid = "raise",
+) -> Any:
+    """The sum of ``weights * pointwise(...)`` over the records, in one compensated pass.
+
+    Parameters with leading axes give a total for each of their rows. Weights are finite and not
+    negative, and a weight of 0 drops its record.
+
+    >>> obs = sl.Observations.left_censored([-10.0] * 100, censored=True)
+    >>> round(sl.censored.loglik(obs, 0.0, 1.0), 6)
+    -5323.128515
+    """
+    model, inputs = _bind(obs, prediction, scale, eta, dist, truncation, weights)
+    return model.total(inputs, weights, invalid)
+
+
+def derivatives(
+    obs: Observations,
+    prediction: ArrayLike | None = None,
+    scale: ArrayLike | None = None,
+    *,
+    eta: ArrayLike | None = None,
+    dist: str = "normal",
+    truncation: Truncation | None = None,
+    weights: ArrayLike | None = None,
+    order: int = 2,
+    fields: Iterable[str] | None = None,
+) -> Derivatives:
+    """`pointwise` as ``value``, and its derivatives up to ``order``, each times its weight.
+
+    They are ``d_prediction``, ``d_scale``, ``d2_prediction``, ``d2_prediction_scale`` and
+    ``d2_scale``, with ``eta`` for ``prediction`` if that was given; ``fields`` names just those
+    wanted. They are within 64 units, and under truncation within 1e-11 × max(1, size) once
+    multiplied by scale^order.
+
+    >>> terms = sl.censored.derivatives(sl.Observations(-np.inf, 0.0), 40.0, 1.0)
+    >>> print(f"{terms.d_prediction:.10g} {terms.d2_prediction:.10g}")
+    -40.02496885 -0.9993773316
+    """
+    model, inputs = _bind(obs, prediction, scale, eta, dist, truncation, weights)
+    return model.derivatives(inputs, weights, order, fields)

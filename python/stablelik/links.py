@@ -1,0 +1,139 @@
+"""The five links, and their cells F(upper) - F(lower).
+
+=========  ====================
+logit      1 / (1 + exp(-x))
+probit     Φ(x)
+loglog     exp(-exp(-x))
+cloglog    1 - exp(-exp(x))
+cauchit    1/2 + atan(x) / π
+=========  ====================
+
+Any ``link=`` takes one of these objects or its name in any letter case; "logistic" and "cauchy" are
+other spellings.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import choose
+from ._derivatives import Derivatives
+from ._model import Model
+from ._ufunc import make_ufunc
+
+__all__ = ["Link", "cauchit", "cloglog", "get", "logit", "loglog", "probit"]
+
+CELL_FIELDS = (
+    "value",
+    *("d_lower", "d_upper", "d_shift"),
+    *("d2_lower", "d2_upper", "d2_lower_upper", "d2_lower_shift", "d2_upper_shift", "d2_shift"),
+)
+_BY_NAME: dict[str, "Link"] = {}
+
+
+class Link:
+    """A standard distribution, with distribution function F.
+
+    Its functions follow NumPy: NaN gives NaN quietly, and an argument outside the domain gives NaN
+    and the "invalid" warning. The small tail is never formed by subtraction.
+
+    Attributes:
+        name: The link's name.
+        cdf, sf, logcdf, logsf, pdf, logpdf, ppf: Ufuncs of one argument, within 8 units.
+
+    >>> print(f"{sl.links.logit.logsf(40.0):.12g}")
+    -40
+    """
+
+    def __init__(self, name: str, formula: str) -> None:
+        def ufunc(attribute: str, kernel: str, meaning: str) -> np.ufunc:
+            doc = f"{meaning}, where F(x) = {formula}. Within 8 units."
+            return make_ufunc(kernel.format(name), __name__, f"{name}.{attribute}", doc)
+
+        self.name = name
+        self.cdf = ufunc("cdf", "cdf/{}", "F(x), for any x")
+        self.sf = ufunc("sf", "sf/{}", "1 - F(x), for any x")
+        self.logcdf = ufunc("logcdf", "logcdf/{}", "log F(x), for any x")
+        self.logsf = ufunc("logsf", "logsf/{}", "log(1 - F(x)), for any x")
+        self.pdf = ufunc("pdf", "pdf/{}", "F'(x), for any x")
+        self.logpdf = ufunc("logpdf", "logpdf/{}", "log F'(x), for any x")
+        self.ppf = ufunc("ppf", "ppf/{}", "The x with F(x) = p, for p from 0 to 1")
+        self._cell = ufunc("_cell", "cell/{}/ends", "The cell")
+        self._cell_of_width = ufunc("_cell_of_width", "cell/{}", "The cell")
+        self._log_cell = ufunc("_log_cell", "cell_derivatives/{}/0/ends", "The log cell")
+        self._log_cell_of_width = ufunc("_log_cell_of_width", "cell_derivatives/{}/0", "The same")
+        kernel = f"cell_derivatives/{name}/{{}}"
+        self._ends = Model(f"{kernel}/ends", ("lower", "upper"), (), CELL_FIELDS)
+        self._of_width = Model(kernel, ("lower", "upper", "width"), (), CELL_FIELDS)
+        _BY_NAME[name] = self
+
+    def cell(self, lower: ArrayLike, upper: ArrayLike, width: ArrayLike | None = None) -> Any:
+        """F(upper) - F(lower), for lower <= upper, within 8 units. Either end may be infinite.
+
+        ``width`` is the exact upper - lower, for ends that were rounded, even to the same double.
+        It is trusted.
+
+        >>> print(f"{sl.links.probit.cell(1.0, 1.0, width=1e-20):.12g}")
+        2.41970724519e-21
+        """
+        if width is None:
+            return self._cell(lower, upper)
+        return self._cell_of_width(lower, upper, width)
+
+    def log_cell(self, lower: ArrayLike, upper: ArrayLike, width: ArrayLike | None = None) -> Any:
+        """The log of `cell`, within 8 units wherever a double can hold it.
+
+        >>> print(f"{sl.links.logit.log_cell(-800.0, -799.0):.12g}")
+        -799.458675145
+        """
+        if width is None:
+            return self._log_cell(lower, upper)
+        return self._log_cell_of_width(lower, upper, width)
+
+    def cell_derivatives(
+        self,
+        lower: ArrayLike,
+        upper: ArrayLike,
+        width: ArrayLike | None = None,
+        *,
+        order: int = 2,
+        fields: Iterable[str] | None = None,
+    ) -> Derivatives:
+        """`log_cell` as ``value``, and its derivatives up to ``order``, within 64 units, as float64.
+
+        They are ``d_lower``, ``d_upper``, ``d_shift``, ``d2_lower``, ``d2_upper``,
+        ``d2_lower_upper``, ``d2_lower_shift``, ``d2_upper_shift`` and ``d2_shift``; ``fields``
+        names just those wanted. "shift" moves both ends together. Derivatives with respect to an
+        infinite end are 0.
+
+        >>> print(f"{sl.links.probit.cell_derivatives(-np.inf, -1e5).d2_shift:.12g}")
+        -0.9999999999
+        """
+        if width is None:
+            return self._ends.derivatives((lower, upper), None, order, fields)
+        return self._of_width.derivatives((lower, upper, width), None, order, fields)
+
+    def __repr__(self) -> str:
+        return f"stablelik.links.{self.name}"
+
+    def __reduce__(self) -> str:
+        return self.name
+
+
+logit = Link("logit", "1 / (1 + exp(-x))")
+probit = Link("probit", "Φ(x)")
+loglog = Link("loglog", "exp(-exp(-x))")
+cloglog = Link("cloglog", "1 - exp(-exp(x))")
+cauchit = Link("cauchit", "1/2 + atan(x) / π")
+_BY_NAME.update(logistic=logit, cauchy=cauchit)
+
+
+def get(link: "Link | str") -> Link:
+    """The link that a ``link=`` argument stands for.
+
+    >>> sl.links.get("Logistic")
+    stablelik.links.logit
+    """
+    return link if isinstance(link, Link) else choose("link", link, _BY_NAME)

@@ -1,0 +1,11 @@
+"""Ordinal likelihoods.
+
+With K levels numbered 0 to K - 1 and K - 1 descending intercepts,
+P(Y >= j) = F(intercepts[j - 1] + eta + effect_j). This is the convention of R's ``rms::orm``. R's
+``clm`` and statsmodels write P(Y <= j) = F(θ_j - eta): there θ = -intercepts, and loglog and
+cloglog swap.
+"""
+
+from ._likelihood import derivatives, gradient, loglik, pointwise
+
+__all__ = ["derivatives", "gradient", "loglik", "pointwise"]

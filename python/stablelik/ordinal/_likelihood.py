@@ -1,0 +1,218 @@
+"""The log-likelihood of ordinal records, its total and its derivatives."""
+
+import math
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core, links
+from .._arguments import Floats, as_array, require
+from .._derivatives import Derivatives
+from .._errors import DomainError
+from .._model import Inputs, Invalid, Model
+from .._sum import sum as compensated_sum
+from ..links import Link
+
+_FIELDS = tuple(field.replace("shift", "eta") for field in links.CELL_FIELDS)
+_NO_INTERCEPTS = np.zeros(1)
+
+
+@cache
+def _model(link: Link | str, with_effects: bool) -> Model:
+    effects = ("effect_lower", "effect_upper") if with_effects else ()
+    return Model(
+        f"ordinal/{links.get(link).name}/{{}}" + "/effects" * with_effects,
+        ("level", "highest", "eta", "intercepts", "the number of intercepts", *effects),
+        data=("level", "highest"),
+        fields=_FIELDS,
+        derived=("intercepts",),
+    )
+
+
+def _row_starts(intercepts: Any, record_axes: int, invalid: str) -> Any:
+    """Where each row of intercepts starts among them all, or -1 if it is not a valid row.
+
+    The result has an axis of length 1 for each of the records' axes.
+    """
+    count = intercepts.shape[-1]
+    # A NaN fails the comparison, and only the two ends of a descending row can be infinite.
+    descending = intercepts[..., 1:] <= intercepts[..., :-1]
+    if intercepts.ndim == 1:
+        ends = intercepts[:: max(count - 1, 1)].tolist()
+        if np.count_nonzero(descending) == descending.size and all(map(math.isfinite, ends)):
+            return 0
+    valid = descending.all(axis=-1) & np.isfinite(intercepts[..., :: max(count - 1, 1)]).all(
+        axis=-1
+    )
+    if invalid == "raise" and not valid.all():
+        require(np.isfinite(intercepts), "intercepts", intercepts, "must be finite")
+        require(
+            np.insert(descending, 0, True, axis=-1),
+            "intercepts",
+            intercepts,
+            "exceeds the one before it, and intercepts must descend (clm's and statsmodels' "
+            "thresholds are their negatives)",
+        )
+    starts = np.where(valid, count * np.arange(valid.size).reshape(valid.shape), -1)
+    return starts.reshape(valid.shape + (1,) * record_axes) if valid.shape else starts
+
+
+def _bind(
+    level: Any,
+    intercepts: Any,
+    eta: Any,
+    link: Link | str,
+    highest: Any,
+    effect_lower: Any,
+    effect_upper: Any,
+    invalid: str = "raise",
+) -> tuple[Model, Inputs, Floats]:
+    table = as_array("intercepts", intercepts)
+    if table.ndim == 0:
+        raise DomainError("intercepts must be an array, with one fewer than there are levels")
+    if highest is None:
+        highest = level
+    record_axes = max(np.ndim(level), np.ndim(highest)) if table.ndim > 1 else 0
+    inputs: Inputs = (
+        level,
+        highest,
+        eta,
+        _row_starts(table, record_axes, invalid),
+        table.shape[-1],
+    )
+    with_effects = effect_lower is not None or effect_upper is not None
+    if with_effects:
+        inputs += tuple(
+            0.0 if effect is None else effect for effect in (effect_lower, effect_upper)
+        )
+    return _model(link, with_effects), inputs, table if table.size else _NO_INTERCEPTS
+
+
+def pointwise(
+    level: ArrayLike,
+    intercepts: ArrayLike,
+    eta: ArrayLike,
+    *,
+    link: Link | str = "logit",
+    highest: ArrayLike | None = None,
+    effect_lower: ArrayLike | None = None,
+    effect_upper: ArrayLike | None = None,
+    invalid: Invalid = "raise",
+) -> Any:
+    """Each record's log P(level <= Y <= highest), within 8 units.
+
+    The record's cell has its upper end at ``intercepts[level - 1] + eta + effect_upper`` and its
+    lower end at ``intercepts[highest] + eta + effect_lower``. Past either end of the intercepts it
+    is open.
+
+    Args:
+        level: Whole numbers from 0 to the number of intercepts.
+        intercepts: Finite and descending, along the last axis. Leading axes are draws.
+        eta: The linear predictor, finite.
+        link: One of `stablelik.links`, or its name.
+        highest: For a censored record, its highest possible level. By default, ``level``.
+        effect_lower, effect_upper: The y-dependent terms at the two ends. They stay apart from
+            ``eta`` until the cell's width is formed, and a negative width is an error.
+        invalid: With "-inf", a parameter outside its domain scores -inf; bad data still raise.
+
+    >>> np.exp(sl.ordinal.pointwise([0, 1, 2], [1.0, -1.0], 0.0)).round(6)
+    array([0.268941, 0.462117, 0.268941])
+    """
+    model, inputs, table = _bind(
+        level, intercepts, eta, link, highest, effect_lower, effect_upper, invalid
+    )
+    return model.pointwise(inputs, invalid, table)
+
+
+def loglik(
+    level: ArrayLike,
+    intercepts: ArrayLike,
+    eta: ArrayLike,
+    *,
+    link: Link | str = "logit",
+    highest: ArrayLike | None = None,
+    effect_lower: ArrayLike | None = None,
+    effect_upper: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    invalid: Invalid = "raise",
+) -> Any:
+    """The sum of ``weights * pointwise(...)`` over the records, in one compensated pass.
+
+    Parameters with leading axes give a total for each of their rows. Weights are finite and not
+    negative, and a weight of 0 drops its record.
+
+    >>> round(sl.ordinal.loglik([0, 1, 2], [1.0, -1.0], 0.0, weights=[1, 2, 1]), 6)
+    -4.170397
+    """
+    model, inputs, table = _bind(
+        level, intercepts, eta, link, highest, effect_lower, effect_upper, invalid
+    )
+    return model.total(inputs, weights, invalid, table)
+
+
+def derivatives(
+    level: ArrayLike,
+    intercepts: ArrayLike,
+    eta: ArrayLike,
+    *,
+    link: Link | str = "logit",
+    highest: ArrayLike | None = None,
+    effect_lower: ArrayLike | None = None,
+    effect_upper: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    order: int = 2,
+    fields: Iterable[str] | None = None,
+) -> Derivatives:
+    """`pointwise` as ``value``, and its derivatives up to ``order``, each times its weight.
+
+    They are ``d_lower``, ``d_upper``, ``d_eta``, ``d2_lower``, ``d2_upper``, ``d2_lower_upper``,
+    ``d2_lower_eta``, ``d2_upper_eta`` and ``d2_eta``, within 64 units; ``fields`` names just those
+    wanted. "lower" and "upper" are the intercept or the effect at that end of the record's cell.
+
+    >>> sl.ordinal.derivatives([0, 1, 2], [1.0, -1.0], 0.0).d_eta.round(6)
+    array([-0.731059,  0.      ,  0.731059])
+    """
+    model, inputs, table = _bind(level, intercepts, eta, link, highest, effect_lower, effect_upper)
+    return model.derivatives(inputs, weights, order, fields, table)
+
+
+def gradient(
+    level: ArrayLike,
+    intercepts: ArrayLike,
+    eta: ArrayLike,
+    *,
+    link: Link | str = "logit",
+    highest: ArrayLike | None = None,
+    effect_lower: ArrayLike | None = None,
+    effect_upper: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> Derivatives:
+    """What an optimiser needs: `loglik` as ``value``, with ``d_intercepts`` and ``d_eta``.
+
+    ``d_intercepts`` has a row for each total, summed with compensation from `derivatives`.
+    ``d_eta`` has a value for each record, so the gradient in regression coefficients is
+    ``d_eta @ X``.
+
+    >>> sl.ordinal.gradient([0, 1, 2], [1.0, -1.0], 0.0).d_intercepts.round(6)
+    array([-0.305599,  0.305599])
+    """
+    model, inputs, table = _bind(level, intercepts, eta, link, highest, effect_lower, effect_upper)
+    terms = model.derivatives(inputs, weights, 1, None, table)
+    levels = as_array("level", inputs[0]), as_array("highest", inputs[1])
+    shape, count = np.shape(terms.value), inputs[4]
+    record_axes = max(levels[0].ndim, levels[1].ndim, min(np.ndim(weights), 1))
+    leading = shape[: len(shape) - record_axes]
+    by_row = (math.prod(leading), math.prod(shape[len(leading) :]))
+    value, *columns = (
+        np.broadcast_to(array, shape).reshape(by_row)
+        for array in (terms.value, *levels, terms.d_lower, terms.d_upper)
+    )
+    totals = compensated_sum(value, axis=1).reshape(leading)
+    return Derivatives(
+        value=totals if leading else float(totals),
+        d_intercepts=_core.intercept_gradient(*columns, count).reshape(*leading, count),
+        d_eta=terms.d_eta,
+    )

@@ -1,0 +1,119 @@
+"""Elementwise functions, as true NumPy ufuncs.
+
+They compute in double. The result is float32 if the arguments are, and float64 otherwise. NaN gives
+NaN quietly; an argument outside the domain gives NaN and NumPy's "invalid" warning.
+"""
+
+import numpy as np
+
+from ._ufunc import make_ufunc
+
+__all__ = [
+    "erfcx",
+    "expm1",
+    "expm1_kahan",
+    "inverse_mills",
+    "log1mexp",
+    "log1pexp",
+    "log_ndtr",
+    "logdiffexp",
+    "ndtr",
+    "ndtri",
+    "ndtri_exp",
+]
+
+
+def _define(name: str, doc: str) -> np.ufunc:
+    return make_ufunc(name, __name__, name, doc)
+
+
+erfcx = _define(
+    "erfcx",
+    """exp(x²) erfc(x), for any x, within 4 ULP. It overflows below -26.6.
+
+    >>> print(f"{sl.special.erfcx(100.0):.12g}")
+    0.00564161378299
+    """,
+)
+ndtr = _define(
+    "ndtr",
+    """Φ(x), the standard normal distribution function, for any x, within 4 ULP.
+
+    >>> print(f"{sl.special.ndtr(-9.0):.12g}")
+    1.12858840595e-19
+    """,
+)
+log_ndtr = _define(
+    "log_ndtr",
+    """log Φ(x), for any x, within 4 ULP in both tails.
+
+    >>> print(f"{sl.special.log_ndtr(-40.0):.12g}")
+    -804.608442014
+    """,
+)
+inverse_mills = _define(
+    "inverse_mills",
+    """φ(x) / Φ(x), the derivative of log_ndtr, for any x, within 4 ULP.
+
+    >>> print(f"{sl.special.inverse_mills(-40.0):.12g}")
+    40.0249688472
+    """,
+)
+ndtri = _define(
+    "ndtri",
+    """The x with Φ(x) = p, for p from 0 to 1, within 4 units.
+
+    >>> print(f"{sl.special.ndtri(0.975):.12g}")
+    1.95996398454
+    """,
+)
+ndtri_exp = _define(
+    "ndtri_exp",
+    """The x with log Φ(x) = logp, for logp <= 0, within 4 units.
+
+    >>> print(f"{sl.special.ndtri_exp(-800.0):.12g}")
+    -39.8846948383
+    """,
+)
+expm1 = _define(
+    "expm1",
+    """exp(x) - 1, for any x, within 4 ULP.
+
+    >>> print(f"{sl.special.expm1(1e-10):.12g}")
+    1.00000000005e-10
+    """,
+)
+expm1_kahan = _define(
+    "expm1_kahan",
+    """exp(x) - 1 by Kahan's (u - 1) x / log u with u = exp(x), and a series for |x| < 0.02.
+
+    For any x, within 4 ULP. expm1 is faster; this is for comparing methods.
+
+    >>> print(f"{sl.special.expm1_kahan(1.0):.12g}")
+    1.71828182846
+    """,
+)
+log1pexp = _define(
+    "log1pexp",
+    """log(1 + exp(x)), for any x, within 4 ULP.
+
+    >>> print(f"{sl.special.log1pexp(-40.0):.12g}")
+    4.24835425529e-18
+    """,
+)
+log1mexp = _define(
+    "log1mexp",
+    """log(1 - exp(x)), for x <= 0, within 4 ULP.
+
+    >>> print(f"{sl.special.log1mexp(-1e-20):.12g}")
+    -46.0517018599
+    """,
+)
+logdiffexp = _define(
+    "logdiffexp",
+    """log(exp(x1) - exp(x2)), for x1 >= x2, within 4 units.
+
+    >>> print(f"{sl.special.logdiffexp(-1000.0, -1001.0):.12g}")
+    -1000.45867515
+    """,
+)

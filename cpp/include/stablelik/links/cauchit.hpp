@@ -93,12 +93,14 @@ struct Cauchit : SymmetricLink<Cauchit> {
         const V bend = radians * coth_remainder(-(radians * radians)) * sum;
         const V turn = mul_sub(from.run, to.run, from.rise * to.rise);
         const Mask<V> narrow = width * angle.sine < angle.cosine * 0.25;
-        terms.d2_lower_shift =
-            select(narrow, -(lower_scaled * from.run * common * (bend + turn)),
-                   -terms.d_lower * mul_add(lower_scaled * 2.0, from.rise, terms.d_shift));
-        terms.d2_upper_shift =
-            select(narrow, upper_scaled * to.run * common * (bend - turn),
-                   -terms.d_upper * mul_add(upper_scaled * 2.0, to.rise, terms.d_shift));
+        const V lower_slope = lower_scaled * from.rise * -2.0;
+        const V upper_slope = upper_scaled * to.rise * -2.0;
+        terms.d2_lower_shift = select(narrow, -(lower_scaled * from.run * common * (bend + turn)),
+                                      terms.d_lower * (lower_slope - terms.d_shift));
+        terms.d2_upper_shift = select(narrow, upper_scaled * to.run * common * (bend - turn),
+                                      terms.d_upper * (upper_slope - terms.d_shift));
+        terms.d2_lower = terms.d_lower * (lower_slope - terms.d_lower);
+        terms.d2_upper = terms.d_upper * (upper_slope - terms.d_upper);
         terms.d2_shift = terms.d2_lower_shift + terms.d2_upper_shift;
         terms.d2_lower_upper = -(terms.d_lower * terms.d_upper);
       }
@@ -154,8 +156,8 @@ struct Cauchit : SymmetricLink<Cauchit> {
                         -inverse,
                         inverse,
                         density.slope,
-                        0.0,
-                        0.0,
+                        -square,
+                        -square,
                         square,
                         half,
                         half,

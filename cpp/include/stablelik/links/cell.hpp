@@ -5,7 +5,7 @@
 //   cdf, sf, pdf, ppf                values
 //   log_cdf, log_sf, log_pdf<Order>  curves
 //   cell(lower, upper, width)        for lower <= upper and width >= 0, infinite if one end is
-//   log_cell<Order>(the same)        all of CellDerivatives but d2_lower and d2_upper
+//   log_cell<Order>(the same)        CellDerivatives
 #pragma once
 
 #include "stablelik/math/curve.hpp"
@@ -49,6 +49,13 @@ struct SymmetricLink {
     return mirrored(Link::template log_cdf<Order>(V(-x)));
   }
 };
+
+/// Fills in d2_lower and d2_upper. For a log-concave density the two terms of each have one sign.
+template <class V>
+STABLELIK_INLINE void complete_second_order(CellDerivatives<V>& terms) noexcept {
+  terms.d2_lower = terms.d2_lower_shift - terms.d2_lower_upper;
+  terms.d2_upper = terms.d2_upper_shift - terms.d2_lower_upper;
+}
 
 /// upper - lower, and 0 between equal infinities.
 template <class V>
@@ -101,11 +108,6 @@ STABLELIK_OUTLINE CellDerivatives<V> cell_derivatives(const Lane<V>& lower, cons
                                                       const Lane<V>& width) noexcept {
   CellDerivatives<V> terms =
       Link::template log_cell<Order>(lower, upper, open_width(lower, upper, width));
-  if constexpr (Order >= 2) {
-    // The mixed derivative is the large one in a narrow cell, so nothing cancels here.
-    terms.d2_lower = terms.d2_lower_shift - terms.d2_lower_upper;
-    terms.d2_upper = terms.d2_upper_shift - terms.d2_lower_upper;
-  }
   if (!all(is_usual_cell(lower, upper, width))) {
     settle_unusual_cells<Link, Order>(terms, lower, upper, width);
   }

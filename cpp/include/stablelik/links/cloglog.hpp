@@ -80,6 +80,7 @@ struct Cloglog {
       if (any(underflows)) {
         add_remote_upper_end<Order>(terms, underflows, lower, upper, upper_hazard * across.lost);
       }
+      if constexpr (Order >= 2) complete_second_order(terms);
     }
     return terms;
   }

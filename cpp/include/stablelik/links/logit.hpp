@@ -72,6 +72,7 @@ struct Logit : SymmetricLink<Logit> {
         terms.d2_lower_shift = -(at_lower.below * at_lower.above);
         terms.d2_upper_shift = -(at_upper.below * at_upper.above);
         terms.d2_shift = terms.d2_lower_shift + terms.d2_upper_shift;
+        complete_second_order(terms);
       }
     }
     return terms;

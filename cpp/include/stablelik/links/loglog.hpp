@@ -54,6 +54,8 @@ struct Loglog {
       terms.d_shift = -image.d_shift;
     }
     if constexpr (Order >= 2) {
+      terms.d2_lower = image.d2_upper;
+      terms.d2_upper = image.d2_lower;
       terms.d2_lower_upper = image.d2_lower_upper;
       terms.d2_lower_shift = image.d2_upper_shift;
       terms.d2_upper_shift = image.d2_lower_shift;

@@ -62,6 +62,7 @@ struct Probit : SymmetricLink<Probit> {
       terms.d2_lower_shift = -select(flipped, parts.far_moment, parts.near_moment);
       terms.d2_upper_shift = -select(flipped, parts.near_moment, parts.far_moment);
       terms.d2_shift = -(parts.near_moment + parts.far_moment);
+      complete_second_order(terms);
     }
     return terms;
   }

@@ -1,0 +1,69 @@
+"""Cells and ordinal likelihoods. The yardstick is scipy.special.log_ndtr on as many elements."""
+
+from typing import Any
+
+import numpy as np
+from harness import OURS, Contenders, Feature
+from scipy import special, stats
+
+import stablelik as sl
+
+from .special import PLAIN, wide_normal
+
+YARDSTICK = "SciPy log_ndtr"
+NAIVE = "naive log(cdf - cdf)"
+#: The ratios to the yardstick that the total and the derivatives aim at with AVX-512.
+AIMS = {
+    "logit": (5, 2.5),
+    "probit": (3, 1.8),
+    "loglog": (4, 2),
+    "cloglog": (4, 2),
+    "cauchit": (6, 2),
+}
+SHARE_OF_AIM = 1.0 if sl.simd_target() == "avx512" else 0.6
+
+
+def ordinal_row(link: str, verb: str, levels: int | None) -> Feature:
+    cdf = PLAIN[link][0]
+
+    def contenders(n: int, rng: np.random.Generator) -> Contenders:
+        count = levels or n
+        intercepts = sl.links.get(link).ppf(1 - np.arange(1, count) / count)
+        level = rng.integers(0, count, n) if levels else rng.permutation(n)
+        eta, x = rng.normal(0, 1, n), wide_normal(n, rng)
+        ends = np.concatenate([[np.inf], intercepts, [-np.inf]])
+        yield OURS, lambda: getattr(sl.ordinal, verb)(level, intercepts, eta, link=link)
+        yield YARDSTICK, lambda: special.log_ndtr(x)
+        if verb == "loglik":
+            yield NAIVE, lambda: np.log(cdf(ends[level] + eta) - cdf(ends[level + 1] + eta)).sum()
+
+    name = f"ordinal.{verb}, {link}, " + (f"{levels} levels" if levels else "a level per record")
+    goals = {YARDSTICK: AIMS[link][verb == "derivatives"] * SHARE_OF_AIM, (YARDSTICK, 8): 0}
+    sizes = (8, 1_000, 250_000) if levels else (250_000,)
+    return Feature(
+        "Ordinal likelihoods", name, contenders, sizes, yardsticks=(YARDSTICK,), goals=goals
+    )
+
+
+def cell_row(link: str) -> Feature:
+    def contenders(n: int, rng: np.random.Generator) -> Contenders:
+        lower = rng.normal(0, 1.5, n)
+        upper = lower + 10 ** rng.uniform(-8, 1, n)
+        cdf = PLAIN[link][0]
+        yield OURS, lambda: sl.links.get(link).log_cell(lower, upper)
+        yield NAIVE, lambda: np.log(cdf(upper) - cdf(lower))
+        if link == "probit":
+            normal: Any = stats.Normal()
+            yield "SciPy Normal().logcdf(a, b)", lambda: normal.logcdf(lower, upper)
+
+    return Feature(
+        "Cells", f"{link}.log_cell, narrow and wide mixed", contenders, (8, 1_000, 250_000)
+    )
+
+
+FEATURES = [cell_row(link) for link in AIMS] + [
+    ordinal_row(link, verb, levels)
+    for link in AIMS
+    for verb in ("loglik", "derivatives")
+    for levels in (6, None)
+]

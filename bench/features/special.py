@@ -1,0 +1,160 @@
+"""The special functions, the links' functions and the sum."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from harness import OURS, Contenders, Feature
+from peers import mkl, torch_peer
+from scipy import special
+
+import stablelik as sl
+
+Draw = Callable[[int, np.random.Generator], Any]
+FLOOR = "np.negative"
+
+
+def wide_normal(n: int, rng: np.random.Generator) -> Any:
+    return rng.normal(0, 3, n)
+
+
+def negative(n: int, rng: np.random.Generator) -> Any:
+    return -np.abs(wide_normal(n, rng))
+
+
+def probability(n: int, rng: np.random.Generator) -> Any:
+    return rng.random(n)
+
+
+def ufunc_row(
+    section: str,
+    ours: np.ufunc,
+    draw: Draw,
+    peers: dict[str, Callable[[Any], Any]],
+    others: Callable[[Any], Contenders] | None = None,
+    **options: Any,
+) -> Feature:
+    def contenders(n: int, rng: np.random.Generator) -> Contenders:
+        x = draw(n, rng)
+        for name, function in {OURS: ours, **peers}.items():
+            yield name, partial(function, x)
+        if others is not None:
+            yield from others(x)
+
+    return Feature(section, options.pop("name", ours.__name__), contenders, **options)
+
+
+def normal_peers(name: str, *mkl_functions: str) -> Callable[[Any], Contenders]:
+    def others(x: Any) -> Contenders:
+        if mkl_functions:
+            yield from mkl(list(mkl_functions), x)
+        yield from torch_peer("PyTorch", lambda torch, t: getattr(torch.special, name)(t), x)
+
+    return others
+
+
+def logdiffexp(n: int, rng: np.random.Generator) -> Contenders:
+    a = wide_normal(n, rng)
+    b = a + negative(n, rng)
+    yield OURS, lambda: sl.special.logdiffexp(a, b)
+    yield "NumPy, naive", lambda: np.log(np.exp(a) - np.exp(b))
+
+
+def sum_row(name: str, shape: Callable[[int], Any], axis: int | None, **options: Any) -> Feature:
+    def contenders(n: int, rng: np.random.Generator) -> Contenders:
+        x = wide_normal(n, rng).reshape(shape(n))
+        yield OURS, lambda: sl.sum(x, axis)
+        yield "np.sum", lambda: np.sum(x, axis)
+
+    return Feature("Sums", name, contenders, goals={"np.sum": 1}, **options)
+
+
+row = partial(ufunc_row, "Special functions")
+FEATURES = [
+    row(
+        sl.special.log_ndtr,
+        wide_normal,
+        {"SciPy": special.log_ndtr, FLOOR: np.negative},
+        normal_peers("log_ndtr", "vdCdfNorm", "vdLn"),
+        yardsticks=(FLOOR,),
+        goals={"SciPy": 6},
+    ),
+    row(
+        sl.special.erfcx,
+        wide_normal,
+        {"SciPy": special.erfcx, FLOOR: np.negative},
+        normal_peers("erfcx", "vdErfcx"),
+        yardsticks=(FLOOR,),
+        goals={"SciPy": 6},
+    ),
+    row(sl.special.ndtr, wide_normal, {"SciPy": special.ndtr}, normal_peers("ndtr", "vdCdfNorm")),
+    row(
+        sl.special.inverse_mills,
+        wide_normal,
+        {"SciPy, naive": lambda x: np.exp(-0.5 * x * x) / special.ndtr(x) * 0.3989422804014327},
+    ),
+    row(
+        sl.special.ndtri,
+        probability,
+        {"SciPy": special.ndtri},
+        normal_peers("ndtri", "vdCdfNormInv"),
+    ),
+    row(
+        sl.special.ndtri_exp,
+        negative,
+        {"SciPy": special.ndtri_exp, FLOOR: np.negative},
+        yardsticks=(FLOOR,),
+        goals={"SciPy": 2.4},
+    ),
+    row(
+        sl.special.expm1,
+        wide_normal,
+        {"NumPy": np.expm1},
+        normal_peers("expm1", "vdExpm1"),
+        goals={"NumPy": 1},
+    ),
+    row(sl.special.expm1_kahan, wide_normal, {"NumPy": np.expm1}, goals={"NumPy": 1}),
+    row(sl.special.log1pexp, wide_normal, {"NumPy, naive": lambda x: np.log1p(np.exp(x))}),
+    row(sl.special.log1mexp, negative, {"NumPy, naive": lambda x: np.log(1 - np.exp(x))}),
+    Feature("Special functions", "logdiffexp", logdiffexp),
+    sum_row("sum", lambda n: n, None),
+    sum_row("sum, rows of 8", lambda n: (-1, 8), 1),
+    sum_row("sum, columns of 8", lambda n: (8, -1), 0),
+    sum_row("sum, 1,000 columns", lambda n: (-1, 1000), 0, sizes=(1_000_000, 10_000_000)),
+]
+
+# The quickest way to write each with NumPy and SciPy, however inaccurate in the tails.
+PLAIN: dict[str, tuple[Callable[[Any], Any], ...]] = {
+    "logit": (special.expit, lambda x: 0.25 / np.cosh(0.5 * x) ** 2, special.logit),
+    "probit": (special.ndtr, lambda x: np.exp(-0.5 * x * x) * 0.3989422804014327, special.ndtri),
+    "loglog": (
+        lambda x: np.exp(-np.exp(-x)),
+        lambda x: np.exp(-x - np.exp(-x)),
+        lambda p: -np.log(-np.log(p)),
+    ),
+    "cloglog": (
+        lambda x: 1 - np.exp(-np.exp(x)),
+        lambda x: np.exp(x - np.exp(x)),
+        lambda p: np.log(-np.log(1 - p)),
+    ),
+    "cauchit": (
+        lambda x: 0.5 + np.arctan(x) / np.pi,
+        lambda x: (1 / np.pi) / (1 + x * x),
+        lambda p: np.tan(np.pi * (p - 0.5)),
+    ),
+}
+
+
+def link_rows(name: str) -> list[Feature]:
+    link, (cdf, pdf, ppf) = sl.links.get(name), PLAIN[name]
+    link_row = partial(ufunc_row, "Links", sizes=(8, 1_000, 1_000_000))
+    return [
+        link_row(link.cdf, wide_normal, {"naive": cdf}),
+        link_row(link.logcdf, wide_normal, {"naive": lambda x: np.log(cdf(x))}),
+        link_row(link.pdf, wide_normal, {"naive": pdf}),
+        link_row(link.ppf, probability, {"naive": ppf}),
+    ]
+
+
+FEATURES += [feature for name in PLAIN for feature in link_rows(name)]

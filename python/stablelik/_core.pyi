@@ -56,3 +56,34 @@ def intercept_gradient(
     intercepts: int,
     /,
 ) -> NDArray[np.float64]: ...
+
+# The passes of a regression; see cpp/bindings/fit/regression.cpp for the parts of the tuples.
+_Floats = NDArray[np.float64]
+_Covariates = tuple[tuple[_Floats, ...], _Floats, _Floats]
+
+def column_summaries(
+    columns: tuple[_Floats, ...], weights: _Floats | None, n: int, /
+) -> _Floats: ...
+def design_gram(covariates: _Covariates, weights: _Floats | None, n: int, /) -> _Floats: ...
+def censored_survey(
+    records: tuple[Any, ...], /
+) -> tuple[list[int], float, float, float, float, int]: ...
+def censored_residual_moments(
+    records: tuple[Any, ...],
+    covariates: _Covariates,
+    coef: _Floats,
+    origin: float,
+    unit: float,
+    first: float,
+    last: float,
+    /,
+) -> _Floats: ...
+def censored_newton_system(
+    records: tuple[Any, ...],
+    covariates: _Covariates,
+    coef: _Floats,
+    scale: float,
+    origin: float,
+    unit: float,
+    /,
+) -> tuple[float, _Floats, _Floats]: ...

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import _core
 from .._errors import DomainError
 from ._columns import Floats
 from ._design import Design
@@ -65,7 +66,9 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
     """
     if not design.columns:
         return Basis(np.zeros(0), np.ones(0), None, np.zeros((0, 0)))
-    low, high, mean = _ranges_and_means(design, weights)
+    total = float(design.n_records if weights is None else weights.sum())
+    low, high, sums = _core.column_summaries(design.columns, weights, design.n_records).T
+    mean = sums / total
     centre = np.clip(mean, low, high) if design.encoder.intercept else np.zeros_like(mean)
     # Dividing by the reach first keeps squares from overflowing or underflowing.
     reach = np.maximum(high - centre, centre - low)
@@ -75,58 +78,20 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
         _refuse_constant(design, int(constant.argmax()), low)
     reach[constant] = np.maximum(magnitude[constant], 1.0)
 
-    gram = _gram(design, weights, centre, reach)
+    gram = (
+        _core.design_gram((design.columns, centre, reach), weights, design.n_records)[1:, 1:]
+        / total
+    )
     norms = np.where(constant, 1.0, np.sqrt(gram.diagonal()))
     spread = reach * norms
     gram = gram / np.outer(norms, norms)
     if not check_rank or _is_well_conditioned(gram):
         return Basis(centre, spread, None, gram)
 
-    triangle = _triangular_factor(design, weights, centre, spread)
+    triangle = _triangular_factor(design, weights, centre, spread) / np.sqrt(total)
     _check_rank(design, weights, triangle, design.resolution * magnitude / spread)
     rotation = np.asarray(np.linalg.inv(triangle), np.float64)
     return Basis(centre, spread, rotation, np.eye(len(spread)))
-
-
-def _total(design: Design, weights: Floats | None) -> float:
-    return float(design.n_records if weights is None else weights.sum())
-
-
-def _ranges_and_means(design: Design, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
-    """Of each column, over the records that have weight."""
-    total = _total(design, weights)
-    low = np.full(len(design.columns), np.inf)
-    high = -low
-    mean = np.zeros_like(low)
-    for rows in design.chunks():
-        block = design.block(rows)
-        if weights is None:
-            mean += block.sum(axis=1) / total
-        else:
-            mean += block @ (weights[rows] / total)
-            block = block.compress(weights[rows] > 0, axis=1)
-        low = np.minimum(low, block.min(axis=1, initial=np.inf))
-        high = np.maximum(high, block.max(axis=1, initial=-np.inf))
-    return low, high, mean
-
-
-def _weighted_block(
-    design: Design, rows: slice, weights: Floats | None, centre: Floats, spread: Floats
-) -> Floats:
-    block = design.block(rows)
-    block -= centre[:, np.newaxis]
-    if weights is not None:
-        block *= np.sqrt(weights[rows])
-    block /= spread[:, np.newaxis]
-    return block
-
-
-def _gram(design: Design, weights: Floats | None, centre: Floats, spread: Floats) -> Floats:
-    gram = np.zeros((len(centre), len(centre)))
-    for rows in design.chunks():
-        block = _weighted_block(design, rows, weights, centre, spread)
-        gram += block @ block.T
-    return gram / _total(design, weights)
 
 
 def _is_well_conditioned(gram: Floats) -> bool:
@@ -142,9 +107,11 @@ def _triangular_factor(
     """R of a QR decomposition, a chunk at a time: unlike X'X it loses no digits to squaring."""
     triangle = np.zeros((len(centre), len(centre)))
     for rows in design.chunks():
-        block = _weighted_block(design, rows, weights, centre, spread)
+        block = design.block(rows) - centre[:, np.newaxis]
+        if weights is not None:
+            block *= np.sqrt(weights[rows])
+        block /= spread[:, np.newaxis]
         triangle[:] = np.linalg.qr(np.vstack([triangle, block.T]), mode="r")
-    triangle /= np.sqrt(_total(design, weights))
     return triangle
 
 

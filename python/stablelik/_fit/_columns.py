@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _arguments
 from .._errors import DomainError
 
 Floats = NDArray[np.float64]
@@ -34,7 +35,7 @@ def to_array(column: Any) -> NDArray[Any]:
     if np.ma.isMaskedArray(column):
         return np.where(np.ma.getmaskarray(column), np.nan, to_array(column.data))
     if getattr(getattr(column, "dtype", None), "tz", None) is not None:
-        column = column.values  # pandas gives UTC here, and Python objects otherwise
+        column = np.asarray(column, dtype=f"datetime64[{column.dtype.unit}]")  # in UTC
     array = np.asarray(column)
     if array.dtype == object and array.size and type(array.flat[0]) is datetime.date:
         array = array.astype("datetime64[D]")
@@ -120,15 +121,4 @@ def read_weights(values: Any, n_records: int) -> Floats | None:
 
 def check_aligned(**arguments: Any) -> None:
     """Refuse pandas objects whose indexes differ, because records are matched by position."""
-    indexes = [
-        (name, value.index)
-        for name, value in arguments.items()
-        if hasattr(getattr(value, "index", None), "equals")
-    ]
-    for name, index in indexes[1:]:
-        if not index.equals(indexes[0][1]):
-            raise DomainError(
-                f"{indexes[0][0]} and {name} have different pandas indexes, and records are "
-                "matched by position. Align them with .reindex() or .loc[], or pass .to_numpy() "
-                "if their order is already right."
-            )
+    _arguments.check_aligned(arguments.items())

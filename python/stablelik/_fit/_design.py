@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._errors import DomainError
 from ._columns import Floats, check_finite, is_table, labels_of, to_array, to_floats
 
@@ -25,6 +26,8 @@ class Encoder:
             if self.names:
                 raise DomainError(f"{self.argument} is needed: the fit has {list(self.names)}.")
             return Design((), n_records, self)
+        if not self.names and hasattr(X, "columns"):
+            return Design((), len(X), self)
         if self.recipe is not None:
             from ._formula import apply_formula
 
@@ -154,9 +157,9 @@ def _assemble(raw: list[Any], n_records: int, encoder: Encoder) -> Design:
         columns.append(column)
     single = any(_is_single_precision(source) for source in raw)
     design = Design(tuple(columns), n_records, encoder, 2.0**-23 if single else 2.0**-52)
-    if not all(np.isfinite(design.block(rows)).all() for rows in design.chunks()):
-        for name, column in zip(encoder.names, columns, strict=True):
-            check_finite(f"column {name!r} of {encoder.argument}", column)
+    sums = _core.column_summaries(design.columns, None, n_records)[:, 2]
+    for j in np.flatnonzero(~np.isfinite(sums)):
+        check_finite(f"column {encoder.names[j]!r} of {encoder.argument}", columns[j])
     return design
 
 

@@ -80,6 +80,10 @@ class Problem(ABC, Generic[PointT]):
         """The size of a step, which must fall below the tolerance."""
         return float(np.abs(step).max(initial=0.0))
 
+    def resolution(self, parameters: Floats) -> float:
+        """The size of step that rounding alone can cause, which no tolerance can undercut."""
+        return 0.0
+
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
         """The cause of a failure, if the problem can tell it from the last Newton step."""
         return None
@@ -121,9 +125,17 @@ class DensePoint:
 
 
 def maximize(
-    problem: Problem[PointT], start: Floats, *, tol: float, max_iter: int, progress: bool = False
+    problem: Problem[PointT],
+    start: Floats,
+    *,
+    tol: float,
+    max_iter: int,
+    progress: bool = False,
+    at_start: PointT | None = None,
 ) -> Maximum[PointT]:
     """Climb from `start` to a maximum, or raise ConvergenceError.
+
+    `at_start` is the problem's evaluation there, if the caller has it already.
 
     A maximum needs a negative definite Hessian, a Newton step below `tol` and a small gradient,
     measured by the gain that the step promises. The gradient alone is not enough: it also
@@ -133,7 +145,7 @@ def maximize(
         raise DomainError(f"tol is {tol}: it must be positive and finite.")
     if operator.index(max_iter) < 0:
         raise DomainError(f"max_iter is {max_iter}: it must be >= 0.")
-    parameters, point = start, problem.evaluate(start)
+    parameters, point = start, problem.evaluate(start) if at_start is None else at_start
     step = np.zeros_like(start)
     n_iter, flat_steps, smallest_flat_step = 0, 0, math.inf
 
@@ -152,7 +164,8 @@ def maximize(
             step, damped = direction
             size = problem.step_size(parameters, step)
             gain = float(point.gradient @ step) / (abs(point.value) + problem.total_weight)
-            if not damped and size <= tol and gain <= max(tol, _NO_GAIN):
+            tolerance = max(tol, problem.resolution(parameters), _NO_GAIN)
+            if not damped and size <= tolerance and gain <= tolerance:
                 return Maximum(parameters, point, step, n_iter)
 
             if gain > _NO_GAIN or size < smallest_flat_step / 2:
@@ -192,7 +205,8 @@ def _line_search(
     problem: Problem[PointT], parameters: Floats, point: PointT, step: Floats
 ) -> tuple[Floats, PointT] | None:
     """Halve the step until it gains enough."""
-    noise = _VALUE_NOISE * (abs(point.value) + problem.total_weight)
+    relative_noise = max(_VALUE_NOISE, problem.resolution(parameters))
+    noise = relative_noise * (abs(point.value) + problem.total_weight)
     for _ in range(_MAX_HALVINGS):
         moved = problem.advance(parameters, step)
         trial = problem.evaluate(moved)

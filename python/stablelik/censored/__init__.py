@@ -11,6 +11,8 @@ weibull      log(y / prediction) / scale   cloglog            its log
 ===========  ============================  =================  ==============
 """
 
+from ._fit import fit
+from ._fit_result import CensoredFit
 from ._likelihood import derivatives, loglik, pointwise
 
-__all__ = ["derivatives", "loglik", "pointwise"]
+__all__ = ["CensoredFit", "derivatives", "fit", "loglik", "pointwise"]

@@ -1,0 +1,107 @@
+// Sums over all the records of a design: threaded, in bounded memory, and open to interruption.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "design_block.hpp"
+#include "stablelik/array/threads.hpp"
+
+namespace stablelik::fit {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+/// Called by the calling thread between rounds of work. It throws to abandon the pass.
+using Checkpoint = std::function<void()>;
+/// Adds the terms of the records from `first` up to `last` to `sums`.
+using AddRecords = std::function<void(std::size_t first, std::size_t last, double* sums)>;
+
+/// The partition into tasks is fixed and their sums are added in order, so that the result does
+/// not depend on the number of threads.
+inline std::vector<double> sum_over_records(std::size_t n_records, std::size_t n_sums,
+                                            const Checkpoint& checkpoint, const AddRecords& add) {
+  constexpr std::size_t kTask = 32 * kBlock;
+  // A round takes a fraction of a second, however wide the design.
+  const std::size_t round = kTask * std::clamp<std::size_t>(65536 / n_sums, 1, 64) *
+                            static_cast<std::size_t>(STABLELIK_TARGET::get_num_threads());
+  std::vector<double> total(n_sums);
+  for (std::size_t start = 0; start < n_records; start += round) {
+    if (start > 0) checkpoint();
+    const std::size_t end = std::min(start + round, n_records);
+    const std::size_t n_tasks = round_up(end - start, kTask) / kTask;
+    std::vector<std::vector<double>> partial(n_tasks, std::vector<double>(n_sums));
+    std::vector<std::exception_ptr> errors(n_tasks);
+    STABLELIK_TARGET::parallel_for(n_tasks, [&](std::size_t task) {
+      const std::size_t first = start + task * kTask;
+      try {
+        add(first, std::min(first + kTask, end), partial[task].data());
+      } catch (...) {
+        errors[task] = std::current_exception();
+      }
+    });
+    for (const std::exception_ptr& error : errors) {
+      if (error) std::rethrow_exception(error);
+    }
+    for (const std::vector<double>& sums : partial) {
+      for (std::size_t k = 0; k < n_sums; ++k) total[k] += sums[k];
+    }
+  }
+  return total;
+}
+
+/// The weighted sum of (1, z) (1, z)', a square matrix.
+inline std::vector<double> gram_matrix(const Covariates& covariates, Column weights,
+                                       std::size_t n_records, const Checkpoint& checkpoint) {
+  const std::size_t n_rows = covariates.n_rows();
+  const auto add = [&](std::size_t first, std::size_t last, double* sums) {
+    DesignBlock block(covariates, weights);
+    for (; first < last; first += kBlock) {
+      block.load(first, std::min(kBlock, last - first));
+      block.add_gram(block.weights(), sums);
+    }
+  };
+  const auto sums = sum_over_records(n_records, DesignBlock::gram_size(n_rows), checkpoint, add);
+  std::vector<double> gram(n_rows * n_rows);
+  for (std::size_t i = 0; i < n_rows; ++i) {
+    for (std::size_t j = 0; j < n_rows; ++j) {
+      gram[i * n_rows + j] = DesignBlock::gram_entry(sums.data(), n_rows, i, j);
+    }
+  }
+  return gram;
+}
+
+struct ColumnSummary {
+  double low = kInfinity;
+  double high = -kInfinity;
+  double sum = 0;
+};
+
+/// The range of each column over the records that have weight, and its weighted sum. The sum is
+/// not finite if any entry is not, whatever its weight.
+inline std::vector<ColumnSummary> summarize_columns(const std::vector<Column>& columns,
+                                                    Column weights, std::size_t n_records) {
+  std::vector<ColumnSummary> summaries(columns.size());
+  for (std::size_t first = 0; first < n_records; first += kBlock) {
+    const std::size_t last = std::min(first + kBlock, n_records);
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      ColumnSummary block{summaries[j].low, summaries[j].high};
+      for (std::size_t i = first; i < last; ++i) {
+        const double value = columns[j][i];
+        const double weight = weights.value_or(i, 1.0);
+        block.sum += weight * value;
+        if (weight == 0) continue;
+        block.low = std::min(block.low, value);
+        block.high = std::max(block.high, value);
+      }
+      summaries[j] = {block.low, block.high, summaries[j].sum + block.sum};
+    }
+  }
+  return summaries;
+}
+
+}  // namespace stablelik::fit

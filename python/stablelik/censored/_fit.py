@@ -1,0 +1,119 @@
+"""Censored regression by maximum likelihood."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._errors import DomainError
+from .._fit import (
+    Floats,
+    check_aligned,
+    find_basis,
+    maximize,
+    read_design,
+    read_vector,
+    read_weights,
+)
+from .._observations import Observations
+from ._fit_outcome import Outcome
+from ._fit_problem import CensoredProblem
+from ._fit_result import CensoredFit
+from ._likelihood import read_truncation
+
+
+def fit(
+    obs: Observations,
+    X: Any = None,
+    *,
+    data: Any = None,
+    dist: str = "normal",
+    weights: Any = None,
+    offset: Any = None,
+    truncation: tuple[Any, Any] | None = None,
+    intercept: bool = True,
+    start: Any = None,
+    tol: float = 1e-8,
+    max_iter: int = 100,
+    progress: bool = False,
+) -> CensoredFit:
+    """Fit a censored (Tobit, or accelerated failure time) regression by maximum likelihood.
+
+    The model is Y = eta + scale × Z, or log Y = eta + scale × Z in the log families, with
+    eta = coef[0] + X @ coef[1:] + offset. Records may be exact, left-, right- or
+    interval-censored, in any mix. Standard errors come from the observed information of the
+    coefficients and the scale together.
+
+    Args:
+        obs: The outcomes, one-dimensional.
+        X: The covariates, with no constant column: an array, a pandas or polars frame, or the
+            right-hand side of a formula, such as ``"bs(age, df=4) + sex * dose"``.
+        data: The frame in which a formula is evaluated.
+        dist: "normal", "logistic", "lognormal", "loglogistic" or "weibull" (of shape 1/scale).
+        weights: Frequencies: a weight of 2 is the record twice, and 0 leaves it out.
+        offset: A term of eta whose coefficient is 1.
+        truncation: (low, high), numbers or one per record: the range outside which a record
+            would not have been seen.
+        intercept: Whether eta has an intercept. A formula with "- 1" also removes it.
+        start: The coefficients, optionally followed by the scale; or an earlier fit, or the
+            `last_iterate` of a ConvergenceError. By default, least squares.
+        tol: The largest Newton step that counts as converged, in scales per standard deviation
+            of a covariate. That step is still taken, so the estimates are much closer than this.
+        max_iter: The most steps to take.
+        progress: Whether to show a progress bar (needs tqdm).
+
+    Raises:
+        DomainError: For missing values, constant or collinear columns, or impossible records.
+        ConvergenceError: If the likelihood has no maximum, or it was not reached.
+
+    >>> import stablelik as sl
+    >>> dose = [1, 2, 3, 4, 5, 6, 7, 8]
+    >>> level = [1.0, 1.0, 1.4, 1.0, 2.9, 3.1, 4.4, 4.6]
+    >>> obs = sl.Observations.left_censored(level, censored=[1, 1, 0, 1, 0, 0, 0, 0])
+    >>> result = sl.censored.fit(obs, dose)
+    >>> result.coef.round(3), round(result.scale, 3)
+    (array([-1.447,  0.782]), 0.495)
+    """
+    if not isinstance(obs, Observations):
+        raise TypeError(
+            f"obs must be an sl.Observations, not {type(obs).__name__}: build one with "
+            "Observations.from_limits, left_censored or right_censored."
+        )
+    if obs.lower.ndim != 1 or obs.lower.size == 0:
+        raise DomainError(f"obs has shape {obs.lower.shape}: a fit needs a vector of records.")
+    n_records = obs.lower.size
+    if data is not None and not isinstance(X, str):
+        raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
+    low, high = (None, None) if truncation is None else read_truncation(truncation)
+    check_aligned(obs=obs, X=X, data=data, weights=weights, offset=offset, low=low, high=high)
+    weights = read_weights(weights, n_records)
+    offset = read_vector("offset", offset, n_records)
+    design = read_design(X, data, n_records, intercept=intercept)
+
+    outcome = Outcome(obs, dist, weights, offset, truncation, intercept=design.encoder.intercept)
+    problem = CensoredProblem(outcome, design, find_basis(design, weights))
+    problem.refuse_one_sided()
+    parameters, point = problem.start(*_read_start(start, problem.names))
+    maximum = maximize(
+        problem, parameters, at_start=point, tol=tol, max_iter=max_iter, progress=progress
+    )
+    return problem.result(maximum)
+
+
+def _read_start(start: Any, names: list[str]) -> tuple[Floats | None, float | None]:
+    if start is None:
+        return None, None
+    if isinstance(start, CensoredFit):
+        start = [start.coef, start.scale]
+    elif isinstance(start, Mapping):
+        start = [start["coef"], start["scale"]]
+    values = np.hstack([[], *np.atleast_1d(np.array(start, dtype=object))]).astype(np.float64)
+    coef, rest = values[: len(names)], values[len(names) :]
+    if len(coef) < len(names) or len(rest) > 1:
+        raise DomainError(
+            f"start has {len(values)} values: it needs one for each of {names}, and may end with "
+            "the scale."
+        )
+    if not np.isfinite(values).all() or (rest <= 0).any():
+        raise DomainError(f"start is {values}: it must be finite, and its scale positive.")
+    return coef, float(rest[0]) if len(rest) else None

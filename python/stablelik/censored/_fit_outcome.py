@@ -1,0 +1,98 @@
+"""The records of a censored regression, in the units that its compiled passes work in."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._errors import DomainError
+from .._fit import Floats
+from .._observations import Observations
+from ._likelihood import LOGARITHMIC, distribution_name, loglik
+
+# Columns, with the centre and the spread that the compiled passes standardise them by.
+Covariates = tuple[tuple[Floats, ...], Floats, Floats]
+
+_KINDS = ("exact", "left-censored", "right-censored", "interval-censored", "unbounded")
+
+
+class Outcome:
+    """Checked records. The passes see (y − origin) / unit, which is exact and of moderate size.
+
+    Attributes:
+        counts: The number of records of each kind that occurs with a positive weight.
+        magnitude: What adds to the size of the coefficients in setting the rounding error of z.
+        log_jacobian: What the change of unit takes from the log-likelihood.
+    """
+
+    def __init__(
+        self,
+        obs: Observations,
+        dist: str,
+        weights: Floats | None,
+        offset: Floats | None,
+        truncation: tuple[Any, Any] | None,
+        *,
+        intercept: bool,
+    ) -> None:
+        # One evaluation makes every check of the records against the family and the truncation.
+        total = loglik(obs, eta=0.0, scale=1.0, dist=dist, truncation=truncation)
+        if np.ndim(total) != 0:
+            raise DomainError("truncation must hold two numbers, or two vectors like obs.")
+        self.dist = distribution_name(dist)
+        self.logarithmic = LOGARITHMIC[self.dist]
+        self.truncated = truncation is not None
+        low, high = (
+            (None, None)
+            if truncation is None
+            else (np.broadcast_to(np.require(end, np.float64, "A"), len(obs)) for end in truncation)
+        )
+        arrays = (obs.lower, obs.upper, low, high, weights, offset)
+        kernel = f"censored/{self.dist}/eta/2" + "/truncated" * self.truncated
+        self._records = (*arrays, kernel, self.logarithmic)
+        counts, exact_weight, lowest_upper, highest_lower, largest_offset, index = (
+            _core.censored_survey(self._records)
+        )
+        if index < len(obs):
+            raise DomainError(
+                f"obs is ({obs.lower[index]}, {obs.upper[index]}) at index {index}, which has "
+                f"probability 0 under every {'truncated ' * self.truncated}{self.dist} model."
+            )
+        self.counts = {kind: count for kind, count in zip(_KINDS, counts, strict=True) if count}
+        self.fixes_scale = "exact" in self.counts or "interval-censored" in self.counts
+        self.total_weight = float(len(obs) if weights is None else weights.sum())
+
+        # Beyond these two values no record says more than "further out", however far its bounds.
+        self._span = sorted([lowest_upper, highest_lower])
+        if not all(map(math.isfinite, self._span)):
+            self._span = [-math.inf, math.inf]
+        self.origin, self.unit, self.magnitude = 0.0, 1.0, 1.0 + largest_offset
+        if not self.logarithmic:
+            self._choose_units(largest_offset, shift=intercept and offset is None)
+        self.log_jacobian = -exact_weight * math.log(self.unit)
+
+    def _choose_units(self, largest_offset: float, *, shift: bool) -> None:
+        first, last = self._span
+        # Doubles within a factor of 2 of each other subtract exactly.
+        if shift and (0 < last / 2 < first or last < first / 2 < 0):
+            self.origin = first
+        size = max(abs(first - self.origin), abs(last - self.origin), largest_offset)
+        if 0 < size < math.inf:
+            self.unit = math.ldexp(0.5, math.frexp(size)[1])
+        self.magnitude = 0.0
+
+    def residual_moments(self, covariates: Covariates, coef: Floats) -> tuple[Floats, float]:
+        """Weighted means of z r and r², where r is a value, limit or midpoint minus eta."""
+        sums = _core.censored_residual_moments(
+            self._records, covariates, coef, self.origin, self.unit, *self._span
+        )
+        return sums[:-1] / self.total_weight, float(sums[-1]) / self.total_weight
+
+    def newton_system(
+        self, covariates: Covariates, coef: Floats, scale: float
+    ) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, and its gradient and information in Olsen's coordinates."""
+        return _core.censored_newton_system(
+            self._records, covariates, coef, scale, self.origin, self.unit
+        )

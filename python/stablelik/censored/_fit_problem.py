@@ -1,0 +1,243 @@
+"""The censored log-likelihood as a problem for Newton's method.
+
+The parameters are the coefficients of the standardised covariates, followed by the scale. Steps
+are taken in Olsen's coordinates, coef/scale and 1/scale, in which an untruncated log-likelihood is
+concave. Those coordinates are set up afresh about each iterate, which changes no Newton step but
+avoids cancellation when the scale is small beside the coefficients. A step (δ, t) leads to
+
+    scale' = scale / (1 + t),    coef' = coef + scale' δ.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._errors import ConvergenceError, DomainError
+from .._fit import Basis, DensePoint, Design, Floats, Maximum, Problem, Stop
+from ._fit_outcome import Outcome
+from ._fit_result import LINKS, CensoredFit
+
+_EPSILON = 2.0**-52
+# The mean and standard deviation of Z, which turn least squares into starting values.
+_MOMENTS = {
+    "probit": (0.0, 1.0),
+    "logit": (0.0, math.pi / math.sqrt(3)),
+    "cloglog": (-np.euler_gamma, math.pi / math.sqrt(6)),
+}
+# A scale is as good as 0 when rounding moves eta by this fraction of it, and as good as infinite
+# at this multiple of its least-squares value.
+_COARSEST_RESOLUTION = 1e-3
+_WIDEST_SCALE = 1e9
+# A direction with this share of the largest curvature is flat to within rounding.
+_SINGULAR = 1e-13
+
+
+class CensoredProblem(Problem[DensePoint]):
+    def __init__(self, outcome: Outcome, design: Design, basis: Basis) -> None:
+        self.outcome, self.design, self.basis = outcome, design, basis
+        self.total_weight = outcome.total_weight
+        self.intercept = design.encoder.intercept
+        self.names = ["Intercept"] * self.intercept + list(design.names)
+        if basis.rotation is None:
+            self.covariates = (design.columns, basis.centre, basis.spread)
+        else:
+            ones = np.ones_like(basis.spread)
+            self.covariates = (tuple(basis.standardize(design)), 0 * ones, ones)
+        # The compiled passes always have a constant column; a fit without an intercept skips it.
+        self.used = slice(0 if self.intercept else 1, None)
+        self.rough_coef, self.rough_scale = self._least_squares()
+
+    def _least_squares(self) -> tuple[Floats, float]:
+        """A regression on each record's value, limit or midpoint. It only starts the search."""
+        gram = np.eye(len(self.names))
+        gram[int(self.intercept) :, int(self.intercept) :] = self.basis.gram
+        coef = np.zeros(len(self.names))
+        # The sum of squares cancels when the fit is close; the residuals' own regression does not.
+        for _ in range(3):
+            products, squares = self.outcome.residual_moments(self.covariates, self._padded(coef))
+            correction = np.linalg.solve(gram, products[self.used])
+            coef += correction
+            variance = squares - float(correction @ products[self.used])
+            if variance > 1e-10 * squares:
+                break
+        mean, deviation = _MOMENTS[LINKS[self.outcome.dist]]
+        floor = 8 * self._rounding(coef) / _COARSEST_RESOLUTION
+        scale = math.sqrt(max(variance, 0.0)) / deviation
+        scale = max(scale, floor) if self.outcome.fixes_scale or scale > floor else 1.0
+        if self.intercept:
+            coef[0] -= mean * scale
+        return coef, scale or 1.0
+
+    def _padded(self, coef: Floats) -> Floats:
+        return coef if self.intercept else np.append(0.0, coef)
+
+    def _rounding(self, coef: Floats) -> float:
+        """A bound on the rounding error of a typical record's eta."""
+        return _EPSILON * (float(np.abs(coef).sum()) + self.outcome.magnitude)
+
+    def start(self, coef: Floats | None, scale: float | None) -> tuple[Floats, DensePoint]:
+        """The first iterate, from the user's values where there are any."""
+        parameters = np.append(self.rough_coef, self.rough_scale)
+        if coef is not None:
+            slopes = coef[int(self.intercept) :]
+            parameters[int(self.intercept) : -1] = self.basis.to_internal(slopes)
+            if self.intercept:
+                parameters[0] = coef[0] + self.basis.centre @ slopes - self.outcome.origin
+            parameters[:-1] /= self.outcome.unit
+        if scale is not None:
+            parameters[-1] = scale / self.outcome.unit
+        # Newton's method walks down an exponential tail one scale at a time, so the scale is
+        # widened until no record lies that far out.
+        for _ in range(100):
+            point = self.evaluate(parameters)
+            if point.gradient[-1] > -10 * self.total_weight and math.isfinite(point.value):
+                break
+            parameters[-1] *= 4
+        return parameters, point
+
+    def evaluate(self, parameters: Floats) -> DensePoint:
+        value, gradient, information = self.outcome.newton_system(
+            self.covariates, self._padded(parameters[:-1]), parameters[-1]
+        )
+        return DensePoint(value, gradient[self.used], information[self.used, self.used])
+
+    def advance(self, parameters: Floats, step: Floats) -> Floats:
+        scale = parameters[-1] / (1 + step[-1])
+        moved: Floats = parameters + scale * step
+        moved[-1] = scale
+        return moved
+
+    def resolution(self, parameters: Floats) -> float:
+        return min(self._rounding(parameters[:-1]) / float(parameters[-1]), _COARSEST_RESOLUTION)
+
+    def longest_step(self, parameters: Floats, step: Floats) -> float:
+        t = float(step[-1])
+        if t > 0 and self.resolution(parameters) >= _COARSEST_RESOLUTION:
+            return 0.0
+        if t < 0 and parameters[-1] > _WIDEST_SCALE * self.rough_scale:
+            return 0.0
+        # The scale grows at most tenfold, and eta moves by at most 1,000 scales.
+        return 1 / max(1.0, -t / 0.9, float(np.abs(step).max()) / 1000)
+
+    def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
+        if stop is Stop.START:
+            return None
+        point = self.evaluate(parameters)
+        growth = parameters[-1] / self.rough_scale
+        if not self.outcome.counts.get("exact") and point.value > -1e-9 * self.total_weight:
+            return (
+                "complete separation: some coefficients put every record's prediction within its "
+                "bounds, so the likelihood rises for ever as the scale goes to 0"
+            )
+        if step[-1] > 0.1 and (growth < 1e-6 or stop is Stop.BOUNDARY):
+            return (
+                "the scale goes to 0, because some coefficients reproduce every exact value and "
+                "contradict no censored record"
+            )
+        if growth > 30 and step[-1] < 0:
+            reason = (
+                f"no truncated {self.outcome.dist} distribution is as flat or as skewed as the data"
+                if self.outcome.truncated
+                else "the records are no more often below a high limit than below a low one"
+            )
+            return f"the scale grows without bound, because {reason}"
+        return self._explain_flat(point)
+
+    def _explain_flat(self, point: DensePoint) -> str | None:
+        """Name the parameters along which the log-likelihood has no curvature."""
+        if not np.isfinite(point.information).all():
+            return None
+        curvatures, axes = np.linalg.eigh(point.information)
+        flat = axes[:, np.abs(curvatures) <= 1e-9 * np.abs(curvatures).max()]
+        if flat.size == 0:
+            return None
+        if np.abs(flat[-1]).max() > 1e-3 and not self.outcome.fixes_scale:
+            return (
+                "the scale cannot be estimated: no record is exact or an interval, and the "
+                "limits do not vary apart from the covariates, or they separate the records"
+            )
+        columns = dict.fromkeys(
+            repr(name)
+            for axis in flat[int(self.intercept) : -1].T
+            if np.abs(axis).max(initial=0.0) > 1e-3
+            for name in self.basis.leading_columns(self.design, axis)
+        )
+        if not columns:
+            return None
+        records = "piled against the truncation limit" if self.outcome.truncated else ""
+        return (
+            f"separation in {', '.join(columns)}: the records that would fix "
+            f"{'this coefficient' if len(columns) == 1 else 'these coefficients'} are all "
+            f"censored on one side{records and ' or ' + records}, so the estimate is infinite. "
+            "Remove the term, or merge its level with another"
+        )
+
+    def _to_user(self, parameters: Floats) -> tuple[Floats, float, float]:
+        """The user's coefficients and scale, and eta at the centre of the covariates."""
+        coef = parameters[:-1] * self.outcome.unit
+        slopes = coef[int(self.intercept) :]
+        slopes[:] = self.basis.transform @ slopes
+        eta_at_centre = 0.0
+        if self.intercept:
+            eta_at_centre = float(coef[0] + self.outcome.origin)
+            coef[0] = eta_at_centre - self.basis.centre @ slopes
+        return coef, float(parameters[-1] * self.outcome.unit), eta_at_centre
+
+    def last_iterate(self, parameters: Floats, point: DensePoint) -> dict[str, Any]:
+        coef, scale, _ = self._to_user(parameters)
+        return {"coef": coef, "scale": scale, "loglik": point.value + self.outcome.log_jacobian}
+
+    def refuse_one_sided(self) -> None:
+        """With an intercept, records that are all open on one side have no maximum."""
+        kinds = set(self.outcome.counts) - {"unbounded"}
+        if not kinds:
+            raise DomainError("No record has a finite bound, so there is nothing to fit.")
+        if self.intercept and kinds in ({"left-censored"}, {"right-censored"}):
+            raise ConvergenceError(
+                f"No maximum exists: all records are {kinds.pop()}, so the likelihood rises for "
+                "ever as the predictions move past the limits.",
+                self.last_iterate(*self.start(None, None)),
+            )
+
+    def result(self, maximum: Maximum[DensePoint]) -> CensoredFit:
+        point = maximum.point
+        curvatures, axes = np.linalg.eigh(point.information)
+        if curvatures[0] <= _SINGULAR * curvatures[-1]:
+            cause = self._explain_flat(point) or "the information matrix is singular"
+            last = self.last_iterate(maximum.parameters, point)
+            raise ConvergenceError(f"No unique maximum exists: {cause}.", last, maximum.n_iter)
+        coef, scale, eta_at_centre = self._to_user(self.advance(maximum.parameters, maximum.step))
+
+        # The covariance is root @ root'. Standard errors are the norms of root's rows, which can
+        # be held even where the units are so extreme that variances cannot.
+        root = axes / np.sqrt(curvatures) * scale
+        slopes = root[int(self.intercept) : -1]
+        slopes[:] = self.basis.transform @ slopes
+        if self.intercept:
+            root[0] -= self.basis.centre @ slopes
+        root[-1] *= -1
+        errors = np.hypot.reduce(root, axis=1, initial=0.0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            joint_cov = root @ root.T
+
+        loglik = point.value + self.outcome.log_jacobian
+        return CensoredFit(
+            coef=coef,
+            se=errors[:-1],
+            cov=joint_cov[:-1, :-1].copy(),
+            names=self.names,
+            loglik=loglik,
+            aic=2 * len(errors) - 2 * loglik,
+            n_iter=maximum.n_iter,
+            scale=scale,
+            scale_se=float(errors[-1]),
+            joint_cov=joint_cov,
+            dist=self.outcome.dist,
+            counts=self.outcome.counts,
+            total_weight=self.total_weight,
+            truncated=self.outcome.truncated,
+            _encoder=self.design.encoder,
+            _centre=self.basis.centre,
+            _eta_at_centre=eta_at_centre,
+        )

@@ -43,6 +43,7 @@ struct Target {
 }  // namespace
 
 void Registry::add(const Name& name, const Kernel& kernel) { kernels[joined(name)] = kernel; }
+const Kernel& Registry::find(const Name& name) const { return find_kernel(joined(name).c_str()); }
 void Registry::add_table(const Name& name, const void* table) { tables[joined(name)] = table; }
 const Kernel& find_kernel(const char* name) { return find(kernels, name); }
 const void* find_table(const char* name) { return find(tables, name); }

@@ -20,6 +20,8 @@ inline constexpr const char* order_names[] = {"0", "1", "2"};
 class Registry {
  public:
   void add(const Name& name, const Kernel& kernel);
+  /// A kernel that an earlier file has added.
+  const Kernel& find(const Name& name) const;
   /// For routines of another form: a struct of function pointers that is never destroyed.
   void add_table(const Name& name, const void* table);
 };

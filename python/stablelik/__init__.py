@@ -6,7 +6,7 @@
 -801.42221
 """
 
-from . import _core, censored, links, ordinal, plot, special
+from . import _core, censored, links, ordinal, plot, residuals, special
 from ._config import get_num_threads, set_num_threads, show_config, simd_target
 from ._derivatives import Derivatives
 from ._errors import ConvergenceError, DomainError
@@ -25,6 +25,7 @@ __all__ = [
     "links",
     "ordinal",
     "plot",
+    "residuals",
     "set_num_threads",
     "show_config",
     "simd_target",

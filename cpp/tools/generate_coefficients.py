@@ -3,6 +3,7 @@
 import argparse
 import sys
 import textwrap
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import mpmath as mp
@@ -21,7 +22,8 @@ def split_constant(name: str, value: mp.mpf) -> str:
     return constant(f"{name}_high", high) + constant(f"{name}_low", value - high)
 
 
-def polynomial(name: str, coefficients: list[float]) -> str:
+def polynomial(name: str, coefficients: list[float], form: str = "polynomial") -> str:
+    result = "V" if form == "polynomial" else "Fraction<V>"
     terms = textwrap.fill(
         ", ".join(c.hex() for c in coefficients),
         width=100,
@@ -29,8 +31,8 @@ def polynomial(name: str, coefficients: list[float]) -> str:
         subsequent_indent=" " * 6,
     )
     return (
-        f"template <class V>\nSTABLELIK_INLINE V {name}(V x) noexcept {{\n"
-        f"  return polynomial(x,\n{terms});\n}}\n"
+        f"template <class V>\nSTABLELIK_INLINE {result} {name}(const V& x) noexcept {{\n"
+        f"  return {form}(x,\n{terms});\n}}\n"
     )
 
 
@@ -38,11 +40,8 @@ def section(name: str, meaning: str, found: Approximation) -> str:
     comment = f"\n/// {meaning}\n/// Relative error that it leaves: {found.error:.1e}.\n"
     if len(found.denominator) == 1:
         return comment + polynomial(name, found.numerator)
-    return (
-        comment
-        + polynomial(f"{name}_numerator", found.numerator)
-        + polynomial(f"{name}_denominator", found.denominator)
-    )
+    in_turn = chain.from_iterable(zip_longest(found.denominator, found.numerator))
+    return comment + polynomial(name, [c for c in in_turn if c is not None], "rational")
 
 
 def elementary() -> str:
@@ -156,7 +155,7 @@ def header() -> str:
     }
     return (
         "// Written by cpp/tools/generate_coefficients.py. Change that script, not this file.\n"
-        '#pragma once\n\n#include "stablelik/simd/lane.hpp"\n\n'
+        '#pragma once\n\n#include "stablelik/math/polynomial.hpp"\n\n'
         "// clang-format off\nnamespace stablelik::STABLELIK_TARGET {\n\n"
         + "".join(constant(name, value) for name, value in constants.items())
         + split_constant("log_two", mp.log(2))

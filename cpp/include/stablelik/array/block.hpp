@@ -7,11 +7,11 @@
 
 namespace stablelik::STABLELIK_TARGET {
 
-template <int Count>
-STABLELIK_INLINE void load_columns(Pack* packs, const double* const* columns,
+template <int Count, class V>
+STABLELIK_INLINE void load_columns(V* packs, const double* const* columns,
                                    std::size_t at) noexcept {
 #pragma GCC unroll 16
-  for (int i = 0; i < Count; ++i) packs[i] = Pack::load(columns[i] + at);
+  for (int i = 0; i < Count; ++i) packs[i] = V::load(columns[i] + at);
 }
 
 template <int Count>

@@ -23,11 +23,12 @@ template <bool WithEffects>
 __attribute__((noinline)) bool find_ordinal_ends(const double* const* in, double* const* ends,
                                                  std::size_t n) noexcept {
   using Ends = OrdinalEnds<WithEffects>;
-  Conjunction<Pack> require;
-  for (std::size_t at = 0; at < n; at += Pack::size) {
-    Pack arguments[Ends::inputs];
+  using Single = PackOfRegisters<1>;  // short chains, and too many values for a whole pack
+  Conjunction<Single> require;
+  for (std::size_t at = 0; at < n; at += Single::size) {
+    Single arguments[Ends::inputs];
     load_columns<Ends::inputs>(arguments, in, at);
-    const CellEnds<Pack> cell = Ends::find(arguments, in[Ends::inputs], require);
+    const CellEnds<Single> cell = Ends::find(arguments, in[Ends::inputs], require);
     cell.lower.store(ends[0] + at);
     cell.upper.store(ends[1] + at);
     cell.width.store(ends[2] + at);

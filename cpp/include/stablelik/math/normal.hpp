@@ -23,8 +23,8 @@ struct HazardParts {
 /// For 0 <= x <= excess_range.
 template <class V>
 STABLELIK_INLINE HazardParts<V> hazard_parts(V x) noexcept {
-  const V numerator = hazard_excess_numerator(x), denominator = hazard_excess_denominator(x);
-  return {numerator, denominator, exact_mul_add(x, denominator, numerator)};
+  const Fraction<V> k = hazard_excess(x);
+  return {k.numerator, k.denominator, exact_mul_add(x, k.denominator, k.numerator)};
 }
 
 /// The Mills ratio Phi(-x) / phi(x), and at order 2 the excess K.
@@ -62,9 +62,8 @@ STABLELIK_OUTLINE V normal_pdf(const V& x) noexcept {
 template <class V = double>
 STABLELIK_OUTLINE V erfcx(const Lane<V>& x) noexcept {
   const V size = abs(x), bounded = min(size, excess_range);
-  const V denominator = erfcx_excess_denominator(bounded);
-  const V hazard = exact_mul_add(bounded, denominator, erfcx_excess_numerator(bounded));
-  V result = denominator * inverse_sqrt_pi / hazard;
+  const Fraction<V> k = erfcx_excess(bounded);
+  V result = k.denominator * inverse_sqrt_pi / exact_mul_add(bounded, k.denominator, k.numerator);
   const Mask<V> far = size > excess_range;
   if (any(far)) result = select(far, inverse_sqrt_pi / size, result);
   const Mask<V> negative = x < 0.0;

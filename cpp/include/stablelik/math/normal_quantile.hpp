@@ -26,13 +26,12 @@ STABLELIK_OUTLINE V normal_quantile(const V& offset, const V& log_tail) noexcept
   const Mask<V> central = square < central_square;
   V result = 0.0;
   if (any(central)) {
-    const V x = central_square - square;
-    const V correction = central_quantile_numerator(x) / central_quantile_denominator(x);
+    const V correction = quotient(central_quantile<V>(central_square - square));
     result = mul_add(offset, sqrt_two_pi, offset * square * correction);
   }
   if (all(central)) return result;
   const V t = sqrt(log_tail * -2.0);
-  V size = t - tail_quantile_numerator(t - 2.0) / tail_quantile_denominator(t - 2.0);
+  V size = t - quotient(tail_quantile<V>(t - 2.0));
   const Mask<V> far = t > 39.0;
   if (any(far)) size = select(far, far_normal_quantile(log_tail), size);
   return select(central, result, flip_sign(size, offset));

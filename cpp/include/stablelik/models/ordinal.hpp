@@ -26,8 +26,8 @@ struct OrdinalEnds {
   static STABLELIK_INLINE CellEnds<V> find(const V* in, const double* table,
                                            Require& require) noexcept {
     const V &level = in[0], &highest = in[1], &eta = in[2], &first = in[3], &count = in[4];
-    const Mask<V> level_valid = level >= 0.0 && level <= count && is_whole(level);
-    const Mask<V> highest_valid = highest >= level && highest <= count && is_whole(highest);
+    const Mask<V> level_valid = level >= 0.0 && level <= count && is_small_whole(level);
+    const Mask<V> highest_valid = highest >= level && highest <= count && is_small_whole(highest);
     require.data(level_valid, 0, "must be a whole number from 0 to the number of intercepts");
     require.data(highest_valid, 1,
                  "must be a whole number from the record's level to the number of intercepts");

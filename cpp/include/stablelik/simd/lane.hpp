@@ -83,10 +83,15 @@ template <class V>
 STABLELIK_INLINE Mask<V> is_finite(V x) noexcept {
   return abs(x) < infinity;
 }
-/// For 0 <= x <= 2^53; false for NaN.
+/// For 0 <= x <= 2^52; false for NaN.
+template <class V>
+STABLELIK_INLINE Mask<V> is_small_whole(V x) noexcept {
+  return (x + 0x1p52) - 0x1p52 == x;
+}
+/// For any x >= 0; false for NaN.
 template <class V>
 STABLELIK_INLINE Mask<V> is_whole(V x) noexcept {
-  return (x + 0x1p52) - 0x1p52 == x || x >= 0x1p52;
+  return is_small_whole(x) || x >= 0x1p52;
 }
 /// x, negated where `sign` has its sign bit set.
 template <class V>
@@ -97,16 +102,6 @@ STABLELIK_INLINE V flip_sign(V x, V sign) noexcept {
 template <class V>
 STABLELIK_INLINE V absorbing_product(V a, V b) noexcept {
   return select(a == 0.0, 0.0, a * b);
-}
-
-/// c0 + c1 x + ... by Horner's rule.
-template <class V, class... Higher>
-STABLELIK_INLINE V polynomial([[maybe_unused]] V x, double c0, Higher... higher) noexcept {
-  if constexpr (sizeof...(higher) == 0) {
-    return c0;
-  } else {
-    return mul_add(polynomial(x, higher...), x, c0);
-  }
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

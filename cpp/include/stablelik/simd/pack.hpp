@@ -22,6 +22,14 @@ using Register = xsimd::batch<double, Architecture>;
 using BitRegister = xsimd::batch<std::uint64_t, Architecture>;
 using MaskRegister = xsimd::batch_bool<double, Architecture>;
 
+/// Separate loads beat the gather instruction on AMD, and on Intel with its microcode mitigation.
+/// Volatile makes the positions plain loads too, which beat extracting them from a register.
+template <std::size_t... Lanes>
+STABLELIK_INLINE Register load_each(const double* table, const volatile std::uint64_t* positions,
+                                    std::index_sequence<Lanes...>) noexcept {
+  return Register(table[positions[Lanes]]...);
+}
+
 // The operators are friends, not templates, so that either operand may be a plain number.
 #define STABLELIK_EACH(Result, Operand, name, op)                                    \
   friend STABLELIK_INLINE Result name(const Operand& a, const Operand& b) noexcept { \
@@ -119,7 +127,7 @@ struct PackOf {
   STABLELIK_EACH(MaskOf<I...>, PackOf, operator==, ==)
   STABLELIK_EACH(MaskOf<I...>, PackOf, operator!=, !=)
   friend STABLELIK_INLINE PackOf operator-(const PackOf& a) noexcept {
-    return PackOf(-a.part[I]...);
+    return PackOf((a.part[I] ^ Register(-0.0))...);  // xsimd's own is 0 - a on AVX-512
   }
 
 #if XSIMD_VERSION_MAJOR * 100 + XSIMD_VERSION_MINOR >= 1401
@@ -163,8 +171,11 @@ struct PackOf {
     return BitsOf<I...>(xsimd::bitwise_cast<std::uint64_t>(x.part[I])...);
   }
   friend STABLELIK_INLINE PackOf gather(const double* table, const PackOf& index) noexcept {
+    std::uint64_t positions[size];
     const BitsOf<I...> whole = to_bits(index + 0x1p52) ^ to_bits(0x1p52);
-    return PackOf(Register::gather(table, xsimd::bitwise_cast<std::int64_t>(whole.part[I]))...);
+    (whole.part[I].store_unaligned(positions + I * Register::size), ...);
+    constexpr auto lanes = std::make_index_sequence<Register::size>();
+    return PackOf(load_each(table, positions + I * Register::size, lanes)...);
   }
 };
 

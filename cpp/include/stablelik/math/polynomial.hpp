@@ -1,0 +1,55 @@
+// Polynomials, two at a time. A multiply-add waits four cycles on the one before it, so two chains
+// side by side take no longer than one.
+#pragma once
+
+#include "stablelik/simd/lane.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+template <class V>
+struct PolynomialPair {
+  V first;
+  V second;
+};
+
+/// a0 + a1 x + ... and b0 + b1 x + ... by Horner's rule, from the coefficients a0, b0, a1, b1, ...
+/// The first polynomial may have one more than the second.
+template <class V, class... Higher>
+STABLELIK_INLINE PolynomialPair<V> polynomial_pair([[maybe_unused]] const V& x, double a0,
+                                                   double b0, Higher... higher) noexcept {
+  if constexpr (sizeof...(higher) == 0) {
+    return {a0, b0};
+  } else if constexpr (sizeof...(higher) == 1) {
+    return {mul_add(x, higher..., a0), b0};
+  } else {
+    const PolynomialPair<V> rest = polynomial_pair(x, higher...);
+    return {mul_add(rest.first, x, a0), mul_add(rest.second, x, b0)};
+  }
+}
+
+/// c0 + c1 x + ..., as its even and odd parts. For where the terms fall quickly or share a sign.
+template <class V, class... Coefficients>
+STABLELIK_INLINE V polynomial(const V& x, Coefficients... coefficients) noexcept {
+  const PolynomialPair<V> parts = polynomial_pair<V>(x * x, coefficients...);
+  return mul_add(parts.second, x, parts.first);
+}
+
+template <class V>
+struct Fraction {
+  V numerator;
+  V denominator;
+};
+
+/// From the coefficients of the denominator and the numerator in turn, constant terms first.
+template <class V, class... Coefficients>
+STABLELIK_INLINE Fraction<V> rational(const V& x, Coefficients... coefficients) noexcept {
+  const PolynomialPair<V> parts = polynomial_pair(x, coefficients...);
+  return {parts.second, parts.first};
+}
+
+template <class V>
+STABLELIK_INLINE V quotient(const Fraction<V>& fraction) noexcept {
+  return fraction.numerator / fraction.denominator;
+}
+
+}  // namespace stablelik::STABLELIK_TARGET

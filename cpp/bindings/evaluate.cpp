@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "broadcast.hpp"
+#include "stablelik/array/column_total.hpp"
 #include "stablelik/array/map.hpp"
 #include "stablelik/array/total.hpp"
 
@@ -15,7 +16,7 @@ PyObject* bad_record = nullptr;
 
 /// Lets other Python threads run, unless the work is shorter than handing over would be.
 template <class Work>
-Status without_gil(std::size_t records, const Work& work) {
+auto without_gil(std::size_t records, const Work& work) {
   std::optional<py::gil_scoped_release> release;
   if (records > block_size) release.emplace();
   return work();
@@ -62,6 +63,33 @@ class Call {
     return owned(PyArray_SimpleNew(ndim, arguments.shape, NPY_DOUBLE));
   }
 
+  py::list separate_arrays(int count) {
+    py::list arrays;
+    for (int i = 0; i < count; ++i) arrays.append(new_array(arguments.ndim));
+    return arrays;
+  }
+
+  /// Many arrays of a few megabytes come fresh from the system at each call, and faulting in their
+  /// pages takes several times as long as filling them. One large block is reused, or gets huge
+  /// pages. The arrays are staggered in it, so that they fall in different sets of the cache.
+  py::list arrays_in_one_block(int count) {
+    constexpr std::size_t page = 512, stagger = 40;
+    const std::size_t spacing = pieces(job.records, page) * page + stagger;
+    npy_intp length = static_cast<npy_intp>(spacing * count);
+    const py::object block = owned(PyArray_SimpleNew(1, &length, NPY_DOUBLE));
+    py::list arrays;
+    for (int i = 0; i < count; ++i) {
+      const py::object view = owned(PyArray_SimpleNewFromData(
+          arguments.ndim, arguments.shape, NPY_DOUBLE, data_of(block) + i * spacing));
+      if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(view.ptr()),
+                                block.inc_ref().ptr()) < 0) {
+        throw py::error_already_set();
+      }
+      arrays.append(view);
+    }
+    return arrays;
+  }
+
   static double* data_of(const py::object& array) {
     return static_cast<double*>(PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
   }
@@ -87,20 +115,34 @@ py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::h
                        py::handle score, py::handle table, bool checked, unsigned wanted) {
   Call call;
   if (!call.prepare(kernel, inputs, weights, score, table, checked)) return py::none();
+  const int count = __builtin_popcount(wanted);
+  const py::list results = count == 1 || call.job.records < chunk_size
+                               ? call.separate_arrays(count)
+                               : call.arrays_in_one_block(count);
   Output outputs[max_outputs];
-  py::object arrays[max_outputs];
-  for (int i = 0; i < call.job.kernel->outputs; ++i) {
-    if ((wanted >> i & 1) == 0) continue;
-    arrays[i] = call.new_array(call.arguments.ndim);
-    outputs[i].data = Call::data_of(arrays[i]);
+  for (int i = 0, next = 0; i < call.job.kernel->outputs; ++i) {
+    if ((wanted >> i & 1) != 0) outputs[i].data = Call::data_of(results[next++]);
   }
   call.raise_for(without_gil(call.job.records, [&] { return map(call.job, outputs); }));
-  py::list results;
-  for (py::object& array : arrays) {
-    if (!array) continue;
-    results.append(owned(PyArray_Return(reinterpret_cast<PyArrayObject*>(array.release().ptr()))));
+  for (int i = 0; i < count && call.arguments.ndim == 0; ++i) {
+    results[i] = owned(
+        PyArray_Return(reinterpret_cast<PyArrayObject*>(py::object(results[i]).release().ptr())));
   }
-  return std::move(results);
+  return results;
+}
+
+/// The sums over the first `summed` axes of one plain array.
+py::object sum_columns(const py::capsule& identity, py::handle terms, int summed) {
+  Call call;
+  if (!call.prepare(identity, py::make_tuple(terms), py::none(), py::none(), py::none(), true)) {
+    return py::none();
+  }
+  const int ndim = call.arguments.ndim;
+  const std::size_t columns = call.arguments.size(summed, ndim);
+  py::object sums =
+      owned(PyArray_SimpleNew(ndim - summed, call.arguments.shape + summed, NPY_DOUBLE));
+  without_gil(call.job.records, [&] { column_totals(call.job, columns, Call::data_of(sums)); });
+  return sums;
 }
 
 py::object total_records(const py::capsule& kernel, const py::tuple& inputs, py::handle weights,
@@ -134,6 +176,7 @@ const Binding binding([](py::module_& module) {
   module.attr("BadRecord") = py::handle(bad_record);
   module.def("kernel", [](const char* name) { return py::capsule(&find_kernel(name)); });
   module.def("map", map_records);
+  module.def("sum_columns", sum_columns);
   module.def("total", total_records);
 });
 

@@ -10,6 +10,8 @@ namespace {
 
 using namespace STABLELIK_TARGET;
 
+constexpr int max_arguments = 3;
+
 /// How freely a loop may order its reads and writes.
 enum class Freedom { threads, blocks_in_order, one_at_a_time };
 
@@ -27,16 +29,38 @@ Freedom freedom(const char* in, npy_intp in_step, const char* out, npy_intp out_
   return (from - to) / in_step > 0 ? Freedom::blocks_in_order : Freedom::one_at_a_time;
 }
 
+/// The widest pack. Calls this short are many under `where=`, and skip the driver's bookkeeping.
+constexpr npy_intp few = 32;
+
 template <class T>
-bool apply(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_intp first,
-           npy_intp n, bool threaded) {
-  Operand inputs[max_inputs];
+bool apply_to_few(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_intp first,
+                  npy_intp n) {
+  alignas(64) double columns[max_arguments + 1][few];
+  double* const pointers[] = {columns[0], columns[1], columns[2], columns[3]};
+  const auto element = [&](int i, npy_intp at) {
+    return reinterpret_cast<T*>(arguments[i] + (first + at) * steps[i]);
+  };
+  const auto padded = static_cast<npy_intp>((n + kernel.lanes - 1) & ~(kernel.lanes - 1));
+  const int out = kernel.inputs;
+  for (int i = 0; i < out; ++i) {
+    for (npy_intp at = 0; at < padded; ++at) columns[i][at] = *element(i, at < n ? at : 0);
+  }
+  const bool valid = kernel.run(pointers, pointers + out, padded);
+  for (npy_intp at = 0; at < n; ++at) *element(out, at) = static_cast<T>(columns[out][at]);
+  return valid;
+}
+
+template <class T>
+bool apply(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_intp n,
+           bool threaded) {
+  if (n <= few) return n == 0 || apply_to_few<T>(kernel, arguments, steps, 0, n);
+  Operand inputs[max_arguments];
   for (int i = 0; i < kernel.inputs; ++i) {
-    inputs[i].point_at(reinterpret_cast<const T*>(arguments[i] + first * steps[i]));
+    inputs[i].point_at(reinterpret_cast<const T*>(arguments[i]));
     inputs[i].add_axis(n, steps[i]);
   }
   const npy_intp step = steps[kernel.inputs];
-  const Output output{arguments[kernel.inputs] + first * step, step, std::is_same_v<T, float>};
+  const Output output{arguments[kernel.inputs], step, std::is_same_v<T, float>};
   return map({&kernel, inputs, static_cast<std::size_t>(n)}, &output, threaded).ok();
 }
 
@@ -56,9 +80,9 @@ void loop(char** arguments, const npy_intp* dimensions, const npy_intp* steps, v
   const int before = std::fetestexcept(reported);
   bool valid = true;
   if (least == Freedom::one_at_a_time) {
-    for (npy_intp i = 0; i < n; ++i) valid &= apply<T>(kernel, arguments, steps, i, 1, false);
+    for (npy_intp i = 0; i < n; ++i) valid &= apply_to_few<T>(kernel, arguments, steps, i, 1);
   } else {
-    valid = apply<T>(kernel, arguments, steps, 0, n, least == Freedom::threads);
+    valid = apply<T>(kernel, arguments, steps, n, least == Freedom::threads);
   }
   const int spurious = std::fetestexcept(reported) & ~before;
   if (spurious != 0) std::feclearexcept(spurious);
@@ -70,12 +94,13 @@ struct Definition {
   // The float64 loop comes first, so that it takes every type but float32 itself.
   PyUFuncGenericFunction loops[2] = {loop<double>, loop<float>};
   void* kernels[2] = {};
-  char types[2 * (max_inputs + 1)] = {};
+  char types[2 * (max_arguments + 1)] = {};
   std::string name, doc;
 };
 
 py::object make_ufunc(const char* kernel_name, const char* name, const char* doc) {
   const Kernel& kernel = find_kernel(kernel_name);
+  if (kernel.inputs > max_arguments || kernel.outputs != 1) throw py::value_error("not a ufunc");
   auto* definition = new Definition;
   py::capsule owner(definition, [](void* pointer) { delete static_cast<Definition*>(pointer); });
   definition->kernels[0] = definition->kernels[1] = const_cast<Kernel*>(&kernel);

@@ -39,7 +39,7 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
 
     Missing and masked entries become NaN, which every model refuses.
     """
-    if isinstance(value, np.ma.MaskedArray):
+    if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
         data = as_array(name, value.data)
         return np.where(value.mask, np.nan, data) if np.any(value.mask) else data
     array = np.asarray(value)

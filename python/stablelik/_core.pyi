@@ -48,6 +48,7 @@ def total(
     with_errors: bool,
     /,
 ) -> Any: ...
+def sum_columns(identity: object, terms: NDArray[Any], summed: int, /) -> Any: ...
 def intercept_gradient(
     level: NDArray[Any],
     highest: NDArray[Any],

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from . import _core
@@ -35,14 +35,23 @@ def sum(
         total = _core.total(_IDENTITY, (x,), None, None, None, True, 0, x.ndim, False)
         if total is not None:
             return total
-    if np.ma.is_masked(x):
+    if type(x) is not np.ndarray and np.ma.is_masked(x):
         require(
             ~np.ma.getmaskarray(x), "x", np.broadcast_to("masked", np.shape(x)), "needs a value"
         )
-    check_aligned([("x", x), ("weights", weights)])
+    if weights is not None:
+        check_aligned([("x", x), ("weights", weights)])
     terms = as_array("x", x)
-    summed = sorted(normalize_axis_tuple(range(terms.ndim) if axis is None else axis, terms.ndim))
-    order = [at for at in range(terms.ndim) if at not in summed] + summed
+    if isinstance(axis, int):
+        summed = [normalize_axis_index(axis, terms.ndim)]
+    else:
+        summed = sorted(
+            normalize_axis_tuple(range(terms.ndim) if axis is None else axis, terms.ndim)
+        )
+    kept = [at for at in range(terms.ndim) if at not in summed]
+    if weights is None and kept and summed and _lie_side_by_side(terms, kept[-1], summed[-1]):
+        return _core.sum_columns(_IDENTITY, terms.transpose(summed + kept), len(summed))
+    order = kept + summed
     spread = None if weights is None else _spread(weights, terms.shape, summed).transpose(order)
     try:
         inputs = (terms.transpose(order),)
@@ -53,6 +62,11 @@ def sum(
     record = tuple(transposed[order.index(at)] for at in range(terms.ndim))
     index = own_index(given, (record[summed[0]],) if _along_axis(given, summed) else record)
     raise bad_entry("weights", index, given[index], rule)
+
+
+def _lie_side_by_side(terms: Any, kept: int, summed: int) -> bool:
+    """Whether memory runs across the sums, and enough of them to fill the vector registers."""
+    return bool(terms.shape[kept] >= 12 and abs(terms.strides[kept]) < abs(terms.strides[summed]))
 
 
 def _along_axis(weights: Any, summed: list[int]) -> bool:

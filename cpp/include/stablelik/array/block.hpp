@@ -1,7 +1,7 @@
 // Turns a formula (see models/record.hpp) into a Kernel: the loop over the packs of a block.
 #pragma once
 
-#include "stablelik/array/kernel.hpp"
+#include "stablelik/array/selection.hpp"
 #include "stablelik/models/record.hpp"
 #include "stablelik/simd/pack.hpp"
 
@@ -80,84 +80,67 @@ constexpr Kernel ternary_kernel() noexcept {
   return function_kernel<Elementwise<Function, 0, 1, 2>>();
 }
 
-/// Some of a block's records, packed side by side.
-class Selection {
- public:
-  /// Adds the records of the pack at `at` whose bits are set.
-  STABLELIK_INLINE void add(std::uint64_t lanes, std::size_t at) noexcept {
-    // Four lanes at a time and without a branch: a nibble picks four 16-bit positions to append.
-    static constexpr std::uint16_t positions[16][4] = {
-        {},  {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
-        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    static constexpr std::uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    std::size_t count = count_;
-#pragma GCC unroll 8
-    for (std::size_t lane = 0; lane < Pack::size; lane += 4) {
-      const std::uint64_t nibble = (lanes >> lane) & 15;
-      std::uint64_t four = 0;
-      ::memcpy(&four, positions[nibble], sizeof four);
-      four += (at + lane) * 0x0001000100010001;
-      ::memcpy(records_ + count, &four, sizeof four);
-      count += counts[nibble];
-    }
-    count_ = count;
-  }
-
-  std::size_t count() const noexcept { return count_; }
-
-  /// Runs a block routine on the selected records alone.
-  template <int Inputs, int Outputs>
-  __attribute__((noinline)) void run(bool (*routine)(const double* const*, double* const*,
-                                                     std::size_t) noexcept,
-                                     const double* const* in, double* const* out) noexcept {
-    std::size_t padded = count_;
-    for (; padded % Pack::size != 0; ++padded) records_[padded] = records_[0];
-    alignas(64) double storage[Inputs + Outputs][block_size + 8];
-    double* columns[Inputs + Outputs];
-    for (int i = 0; i < Inputs + Outputs; ++i) columns[i] = storage[i];
-    for (std::size_t j = 0; j < padded; ++j) {
-      const std::size_t record = records_[j];
-#pragma GCC unroll 16
-      for (int i = 0; i < Inputs; ++i) storage[i][j] = in[i][record];
-    }
-    routine(columns, columns + Inputs, padded);
-    for (std::size_t j = 0; j < count_; ++j) {
-      const std::size_t record = records_[j];
-#pragma GCC unroll 16
-      for (int i = 0; i < Outputs; ++i) out[i][record] = storage[Inputs + i][j];
-    }
-  }
-
- private:
-  std::uint16_t records_[block_size + 4];
-  std::size_t count_ = 0;
-};
-
 template <class Formula, class = void>
 inline constexpr bool has_cases = false;
 template <class Formula>
 inline constexpr bool has_cases<Formula, std::void_t<typename Formula::First>> = true;
 
+template <class Formula, class = void>
+inline constexpr bool is_difference = false;
+template <class Formula>
+inline constexpr bool is_difference<Formula, std::void_t<typename Formula::Term>> = true;
+
 /// The outputs must not overlap the inputs. A `Checked` run fails where a rule is broken.
 template <class Model, bool Checked = true>
+bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept;
+
+template <class Formula>
+void run_difference(const double* const* in, double* const* out, std::size_t n) noexcept {
+  using Term = typename Formula::Term;
+  Columns<Term::inputs> minuends, subtrahends;
+  for (std::size_t at = 0; at < n; at += Pack::size) {
+    Pack arguments[Formula::inputs], minuend[Term::inputs], subtrahend[Term::inputs];
+    load_columns<Formula::inputs>(arguments, in, at);
+    Formula::operands(arguments, minuend, subtrahend);
+    store_columns<Term::inputs>(minuend, minuends.at, at);
+    store_columns<Term::inputs>(subtrahend, subtrahends.at, at);
+  }
+  Columns<Term::outputs> less;
+  run_model<Term>(minuends.at, out, n);
+  run_model<Term>(subtrahends.at, less.at, n);
+  for (int i = 0; i < Term::outputs; ++i) {
+    for (std::size_t at = 0; at < n; at += Pack::size) {
+      (Pack::load(out[i] + at) - Pack::load(less.at[i] + at)).store(out[i] + at);
+    }
+  }
+}
+
+template <class Model, bool Checked>
 bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept {
   Conjunction<Pack> require;
   [[maybe_unused]] Selection others;
   for (std::size_t at = 0; at < n; at += Pack::size) {
-    Pack arguments[Model::inputs], results[Model::outputs];
+    Pack arguments[Model::inputs];
+    [[maybe_unused]] Pack results[Model::outputs];
     load_columns<Model::inputs>(arguments, in, at);
     if constexpr (Checked) Model::check(arguments, require);
     if constexpr (has_cases<Model>) {
       const Mask<Pack> first = Model::First::applies(arguments);
       others.add(~first.lanes(), at);
-      if (!any(first)) continue;
-      Model::First::compute(arguments, results);
+      if constexpr (!is_difference<typename Model::First>) {
+        if (!any(first)) continue;
+        Model::First::compute(arguments, results);
+        store_columns<Model::outputs>(results, out, at);
+      }
     } else {
       Model::compute(arguments, results);
+      store_columns<Model::outputs>(results, out, at);
     }
-    store_columns<Model::outputs>(results, out, at);
   }
   if constexpr (has_cases<Model>) {
+    if constexpr (is_difference<typename Model::First>) {
+      if (others.count() < n) run_difference<typename Model::First>(in, out, n);
+    }
     constexpr auto run_rest = run_model<typename Model::Rest, false>;
     if (others.count() == n) {
       run_rest(in, out, n);

@@ -38,10 +38,9 @@ __attribute__((noinline)) bool find_ordinal_ends(const double* const* in, double
 
 template <class Link, int Order, bool WithEffects>
 bool run_ordinal(const double* const* in, double* const* out, std::size_t n) noexcept {
-  alignas(64) double storage[3][block_size + 8];
-  double* const ends[] = {storage[0], storage[1], storage[2]};
-  const bool valid = find_ordinal_ends<WithEffects>(in, ends, n);
-  run_function<CellFormula<Link, Order>>(ends, out, n);
+  Columns<3> ends;
+  const bool valid = find_ordinal_ends<WithEffects>(in, ends.at, n);
+  run_function<CellFormula<Link, Order>>(ends.at, out, n);
   return valid;
 }
 

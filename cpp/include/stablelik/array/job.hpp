@@ -11,6 +11,8 @@ namespace stablelik::STABLELIK_TARGET {
 inline constexpr std::size_t chunk_size = 16 * block_size;
 /// Fewer records than this take less time than waking a thread.
 inline constexpr std::size_t threaded_size = 4 * chunk_size;
+/// A plain sum is limited by memory, and needs more records to repay a second thread.
+inline constexpr std::size_t threaded_sum_size = 8 * threaded_size;
 
 struct Job {
   const Kernel* kernel = nullptr;
@@ -76,7 +78,8 @@ class BlockRunner {
     const Kernel& kernel = *job_.kernel;
     const std::size_t length = padded(count);
     for (int i = 0; i < kernel.inputs; ++i) {
-      in_[i] = readers_[i].read(job_.inputs[i], start, count, length);
+      const bool repeated = i > 0 && job_.inputs[i].is_same_as(job_.inputs[i - 1]);
+      in_[i] = repeated ? in_[i - 1] : readers_[i].read(job_.inputs[i], start, count, length);
     }
     in_[kernel.inputs] = job_.table;
     const bool identity = kernel.run == nullptr;

@@ -30,6 +30,9 @@ struct Kernel {
   Violation (*diagnose)(const double* record, const double* table);
 };
 
+/// Term i of a block goes to accumulator i mod this, on every target.
+inline constexpr std::size_t accumulators = 16;
+
 /// A sum, and what rounding has taken from it.
 struct Partial {
   double sum;
@@ -42,6 +45,9 @@ struct Summation {
   bool (*weigh)(const double* weights, const double* terms, double* out, std::size_t n);
   /// Sums each of `rows` consecutive runs of `length` <= block_size terms.
   void (*sum)(const double* terms, std::size_t rows, std::size_t length, Partial* out);
+  /// Adds n terms to n running sums, a term each; and the terms' own errors, unless null.
+  void (*add_each)(double* sums, double* errors, const double* terms, const double* term_errors,
+                   std::size_t n);
 };
 
 }  // namespace stablelik

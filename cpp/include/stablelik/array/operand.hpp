@@ -60,6 +60,14 @@ class Operand {
     strides_[axes_ - 1] = stride;
   }
 
+  bool is_same_as(const Operand& other) const noexcept {
+    bool same = data_ == other.data_ && conversion_ == other.conversion_ && axes_ == other.axes_;
+    for (int axis = 0; same && axis < axes_; ++axis) {
+      same = lengths_[axis] == other.lengths_[axis] && strides_[axis] == other.strides_[axis];
+    }
+    return same;
+  }
+
  private:
   friend class Reader;
 
@@ -84,7 +92,11 @@ class Reader {
         count == padded) {
       return reinterpret_cast<const double*>(run.source);
     }
-    repeated_ = nullptr;
+    // Data that repeat under draws of the parameters often fill one block after another alike.
+    const bool periodic = operand.axes_ == 2 && operand.strides_[0] == 0;
+    if (periodic && held_from_ == run.source && held_ == count) return buffer_;
+    held_from_ = periodic ? run.source : nullptr;
+    held_ = count;
     for (std::size_t done = 0;;) {
       const std::size_t length = run.length < count - done ? run.length : count - done;
       operand.conversion_(run.source, run.stride, length, buffer_ + done);
@@ -130,19 +142,19 @@ class Reader {
   }
 
   const double* repeat(const Operand& operand, const char* source, std::size_t count) noexcept {
-    if (repeated_ != source || repeats_ < count) {
+    if (held_from_ != source || held_ < count) {
       double value = 0;
       operand.conversion_(source, 0, 1, &value);
       for (std::size_t i = 0; i < count; ++i) buffer_[i] = value;
-      repeated_ = source;
-      repeats_ = count;
+      held_from_ = source;
+      held_ = count;
     }
     return buffer_;
   }
 
   alignas(64) double buffer_[block_size];
-  const char* repeated_ = nullptr;
-  std::size_t repeats_ = 0;
+  const char* held_from_ = nullptr;
+  std::size_t held_ = 0;
 };
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -1,5 +1,5 @@
-// The vectorised Summation. Term i of a block goes to accumulator i mod 16 on every target, and
-// the accumulators are folded in halves, so a sum has the same bits whatever the register's width.
+// The vectorised Summation. Every target has the same accumulators and folds them in halves,
+// so a sum has the same bits whatever the register's width.
 #pragma once
 
 #include "stablelik/array/partial.hpp"
@@ -18,7 +18,16 @@ inline bool weigh_block(const double* weights, const double* terms, double* out,
   return all(valid);
 }
 
-inline constexpr std::size_t accumulators = 16;
+/// add_term, with three of its seven additions written as multiply-adds by 1. The bits are the
+/// same, and processors with separate adders and multipliers then use both.
+template <class V>
+STABLELIK_INLINE void add_on_both_units(V& sum, V& error, const V& term) noexcept {
+  if constexpr (!STABLELIK_HAS_FMA) return add_term(sum, error, term);
+  const V total = sum + term, term_part = total - sum;
+  const V sum_error = neg_mul_add(total - term_part, 1.0, sum);
+  error = error + mul_add(neg_mul_add(term_part, 1.0, term), 1.0, sum_error);
+  sum = total;
+}
 
 /// Adds the upper half of the first `Lanes` accumulators to the lower, until one is left.
 template <std::size_t Lanes>
@@ -49,7 +58,7 @@ STABLELIK_INLINE Partial sum_run(const double* terms, std::size_t n) noexcept {
     using Lanes = PackOfRegisters<accumulators / Register::size>;
     Lanes sum = Lanes::load(terms), error = 0.0;
     for (at = accumulators; at + accumulators <= n; at += accumulators) {
-      add_term(sum, error, Lanes::load(terms + at));
+      add_on_both_units(sum, error, Lanes::load(terms + at));
     }
     double sums[accumulators], errors[accumulators];
     sum.store(sums);
@@ -65,7 +74,18 @@ inline void sum_runs(const double* terms, std::size_t rows, std::size_t length,
   for (std::size_t row = 0; row < rows; ++row) out[row] = sum_run(terms + row * length, length);
 }
 
-inline constexpr Summation summation{weigh_block, sum_runs};
+inline void add_each(double* sums, double* errors, const double* terms, const double* term_errors,
+                     std::size_t n) noexcept {
+  for (std::size_t at = 0; at < n; at += Pack::size) {
+    Pack sum = Pack::load(sums + at), error = Pack::load(errors + at);
+    if (term_errors != nullptr) error = error + Pack::load(term_errors + at);
+    add_on_both_units(sum, error, Pack::load(terms + at));
+    sum.store(sums + at);
+    error.store(errors + at);
+  }
+}
+
+inline constexpr Summation summation{weigh_block, sum_runs, add_each};
 
 /// The kernel of a plain sum. Without a routine, its one input is its output.
 inline constexpr Kernel identity_kernel{1, 1, Pack::size, nullptr, nullptr};

@@ -30,9 +30,8 @@ class RowTotals {
   }
 
  private:
-  /// A plain sum is limited by memory, and needs more records to repay a second thread.
   bool threaded() const noexcept {
-    return job_.records >= (job_.kernel->run == nullptr ? 8 : 1) * threaded_size;
+    return job_.records >= (job_.kernel->run == nullptr ? threaded_sum_size : threaded_size);
   }
 
   const double* terms(BlockRunner& runner, std::size_t start, std::size_t count) const noexcept {

@@ -49,6 +49,23 @@ struct Cases {
   }
 };
 
+/// The outputs of `Term` for one set of arguments less those for another. Self::operands(in,
+/// minuend, subtrahend) forms the two. Array loops run each through Term's own loop.
+template <class Self, class TermModel>
+struct Difference {
+  using Term = TermModel;
+  static constexpr int outputs = Term::outputs;
+
+  template <class V>
+  static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
+    V minuend[Term::inputs], subtrahend[Term::inputs], less[outputs];
+    Self::operands(in, minuend, subtrahend);
+    Term::compute(minuend, out);
+    Term::compute(subtrahend, less);
+    for (int i = 0; i < outputs; ++i) out[i] = out[i] - less[i];
+  }
+};
+
 /// A model's outputs for one record, or NaN outside its domain.
 template <class Model>
 STABLELIK_INLINE void evaluate_record(const double* in, double* out) noexcept {

@@ -9,10 +9,10 @@ namespace stablelik::STABLELIK_TARGET {
 
 /// The record's term less that of its range, which is a censored record too.
 template <class Standard, int Order>
-struct NearTruncation {
-  using Record = CensoredRecord<Standard, Order>;
+struct NearTruncation
+    : Difference<NearTruncation<Standard, Order>, CensoredRecord<Standard, Order>> {
   using Tail = FarTail<typename Standard::Link>;
-  static constexpr int inputs = 6, outputs = Record::outputs;
+  static constexpr int inputs = 6;
 
   template <class V>
   static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
@@ -21,13 +21,11 @@ struct NearTruncation {
   }
 
   template <class V>
-  static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
-    const V record[] = {max(in[0], in[4]), min(in[1], in[5]), in[2], in[3]};
-    const V range[] = {in[4], in[5], in[2], in[3]};
-    V of_range[outputs];
-    Record::compute(record, out);
-    Record::compute(range, of_range);
-    for (int i = 0; i < outputs; ++i) out[i] = out[i] - of_range[i];
+  static STABLELIK_INLINE void operands(const V* in, V* record, V* range) noexcept {
+    record[0] = max(in[0], in[4]), record[1] = min(in[1], in[5]);
+    range[0] = in[4], range[1] = in[5];
+    record[2] = range[2] = in[2];
+    record[3] = range[3] = in[3];
   }
 };
 

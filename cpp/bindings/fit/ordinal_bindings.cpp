@@ -1,0 +1,315 @@
+// Python's view of the ordinal fit's passes. Python owns every array, so a fit can be pickled.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "../bindings.hpp"
+#include "../registry.hpp"
+#include "ordinal_groups.hpp"
+#include "ordinal_pass.hpp"
+#include "ordinal_terms.hpp"
+#include "skyline.hpp"
+#include "stablelik/array/threads.hpp"
+
+namespace stablelik::ordinal_fit {
+namespace {
+
+constexpr std::size_t kRecordsPerTask = 32768;
+
+/// The memory of a contiguous array of exactly `size` elements, or null for None. The caller's
+/// arguments keep it alive for the length of the call.
+template <class T = double>
+T* memory(py::handle object, std::size_t size) {
+  if (object.is_none()) return nullptr;
+  if (py::isinstance<py::array_t<T, py::array::c_style>>(object)) {
+    const auto array = py::reinterpret_borrow<py::array>(object);
+    if (static_cast<std::size_t>(array.size()) == size) {
+      return static_cast<T*>(const_cast<void*>(array.data()));
+    }
+  }
+  throw py::type_error("expected a contiguous array of " + std::to_string(size) + " values");
+}
+
+std::size_t width_of(py::handle matrix) {
+  return static_cast<std::size_t>(
+      py::reinterpret_borrow<py::object>(matrix).cast<py::array>().shape(1));
+}
+
+/// A new array of doubles from numpy.zeros or numpy.empty, with its memory.
+struct NewArray {
+  NewArray(const char* maker, std::initializer_list<std::size_t> shape) {
+    py::list sizes;
+    for (const std::size_t size : shape) sizes.append(size);
+    array = py::module_::import("numpy").attr(maker)(sizes);
+    data = static_cast<double*>(array.mutable_data());
+  }
+  py::array array;
+  double* data;
+};
+
+const RowRoutines& row_routines() { return *static_cast<const RowRoutines*>(find_table("rows")); }
+
+const Kernel& cell_kernel(py::handle records) {
+  const auto link = records.attr("link").cast<std::string>();
+  return find_kernel(("cell_derivatives/" + link + "/2").c_str());
+}
+
+Rows read_rows(py::handle matrix, std::size_t n) {
+  const std::size_t width = width_of(matrix);
+  return {memory(matrix, n * width), width};
+}
+
+/// From ordinal._records.Records.
+OrdinalRecords read_records(py::handle source) {
+  OrdinalRecords records = {};
+  const std::size_t n = records.size = py::len(source.attr("level"));
+  records.n_intercepts = source.attr("n_intercepts").cast<std::int32_t>();
+  records.level = memory<std::int32_t>(source.attr("level"), n);
+  records.highest = memory<std::int32_t>(source.attr("highest"), n);
+  records.weights = memory(source.attr("weights"), n);
+  records.offset = memory(source.attr("offset"), n);
+  records.x = read_rows(source.attr("x"), n);
+  records.z = read_rows(source.attr("z"), n);
+  records.node_size = source.attr("node_size").cast<std::size_t>();
+  records.shape = memory(source.attr("shape"), static_cast<std::size_t>(records.n_intercepts));
+  if (records.z.width > 0) {
+    records.effects = records.shape == nullptr ? Effects::kFree : Effects::kConstrained;
+  }
+  records.routines = &row_routines();
+  return records;
+}
+
+const double* read_parameters(const OrdinalRecords& records, py::handle parameters) {
+  return memory(parameters, records.n_nodes() + records.border_width());
+}
+
+Cells rows_of_three(double* data, std::size_t n) { return {data, data + n, data + 2 * n}; }
+
+/// Rows of the matrix are the columns, standardised; record i goes to row `place[i]`, or nowhere if
+/// that is negative. Reading in the caller's order and writing whole rows suits every layout.
+void gather_rows(const py::tuple& arrays, py::handle centre_array, py::handle spread_array,
+                 py::handle place_array, py::handle matrix) {
+  const std::size_t n = py::len(place_array);
+  const std::size_t n_columns = arrays.size();
+  const std::size_t width = width_of(matrix);
+  const double* centre = memory(centre_array, n_columns);
+  const double* spread = memory(spread_array, n_columns);
+  const auto* place = memory<std::int64_t>(place_array, n);
+  double* rows = memory(matrix, py::len(matrix) * width);
+  struct Source {
+    const double* data;
+    std::ptrdiff_t stride;
+    double centre, factor;
+  };
+  std::vector<Source> sources;
+  for (std::size_t j = 0; j < n_columns; ++j) {
+    const py::array column = arrays[j];
+    sources.push_back({static_cast<const double*>(column.data()),
+                       column.strides(0) / py::ssize_t{sizeof(double)}, centre[j], 1 / spread[j]});
+  }
+  const py::gil_scoped_release released;
+  STABLELIK_TARGET::parallel_for(
+      (n + kRecordsPerTask - 1) / kRecordsPerTask, [&](std::size_t task) {
+        constexpr std::size_t kAhead = 16;
+        const std::size_t end = std::min(n, (task + 1) * kRecordsPerTask);
+        for (std::size_t i = task * kRecordsPerTask; i < end; ++i) {
+          if (i + kAhead < n && place[i + kAhead] >= 0) {
+            const double* later = rows + static_cast<std::size_t>(place[i + kAhead]) * width;
+            __builtin_prefetch(later, 1);
+            __builtin_prefetch(later + width - 1, 1);
+          }
+          if (place[i] < 0) continue;
+          double* entry = rows + static_cast<std::size_t>(place[i]) * width;
+          for (const Source& source : sources) {
+            const double value = source.data[static_cast<std::ptrdiff_t>(i) * source.stride];
+            *entry++ = (value - source.centre) * source.factor;
+          }
+        }
+      });
+}
+
+py::array cells(py::handle source, py::handle parameter_array, bool movements) {
+  const OrdinalRecords records = read_records(source);
+  const double* parameters = read_parameters(records, parameter_array);
+  const std::size_t n = records.size;
+  const NewArray result("empty", {3, n});
+  {
+    const py::gil_scoped_release released;
+    STABLELIK_TARGET::parallel_for(
+        (n + kRecordsPerTask - 1) / kRecordsPerTask, [&](std::size_t task) {
+          const std::size_t end = std::min(n, (task + 1) * kRecordsPerTask);
+          for (std::size_t begin = task * kRecordsPerTask; begin < end; begin += kTermBlock) {
+            (movements ? find_movements : find_cells)(records, parameters, begin,
+                                                      std::min(kTermBlock, end - begin),
+                                                      rows_of_three(result.data + begin, n));
+          }
+        });
+  }
+  return result.array;
+}
+
+/// One pass: at `parameters`, or over known `terms` (the gradient alone if they are just slopes).
+/// Returns the value, the gradient's two parts, and then the arrays of the information.
+py::list sums(py::handle source, py::handle parameter_array, py::handle term_array, bool reflect,
+              double ridge, bool keep_links) {
+  const OrdinalRecords records = read_records(source);
+  const Kernel& kernel = cell_kernel(source);
+  const double* parameters = read_parameters(records, parameter_array);
+  const std::size_t n_terms = parameters != nullptr ? std::size_t{kTermCount} : py::len(term_array);
+  const double* terms = memory(term_array, n_terms * records.size);
+  const Schedule schedule = make_schedule(records, STABLELIK_TARGET::get_num_threads());
+
+  py::list result;
+  const auto table = [&](std::initializer_list<std::size_t> shape) {
+    const NewArray zeros("zeros", shape);
+    result.append(zeros.array);
+    return zeros.data;
+  };
+  const std::size_t w = records.effects == Effects::kFree ? records.z.width : 1;
+  const std::size_t width = records.border_width();
+  Sums out = {};
+  out.node_gradient = table({schedule.n_rows, w});
+  out.border_gradient = table({width});
+  if (n_terms == kTermCount) {
+    out.ground = table({schedule.n_rows, records.node_size, w});
+    out.link = table({schedule.n_rows, records.node_size, w});
+    out.border = table({schedule.n_rows * records.node_size, width});
+    out.corner = table({width, width});
+    double* record_links = table({keep_links ? records.size : 0});
+    out.record_links = keep_links ? record_links : nullptr;
+  }
+  double value = 0;
+  {
+    const py::gil_scoped_release released;
+    if (parameters != nullptr) {
+      value = accumulate(records, schedule, kernel, parameters, {reflect, ridge}, out);
+    } else {
+      accumulate_known(records, schedule, terms, {reflect, ridge}, out);
+    }
+  }
+  result.insert(0, value);
+  return result;
+}
+
+/// From ordinal._information.Factor.
+Skyline read_skyline(py::handle source) {
+  const std::size_t size = py::len(source.attr("pivots"));
+  const auto* starts = memory<std::int64_t>(source.attr("starts"), size + 1);
+  return {size, starts, memory(source.attr("links"), static_cast<std::size_t>(starts[size])),
+          memory(source.attr("pivots"), size)};
+}
+
+template <auto kRoutine>
+void on_vector(py::handle source, py::handle vector) {
+  const Skyline matrix = read_skyline(source);
+  double* values = memory(vector, matrix.size);
+  const py::gil_scoped_release released;
+  kRoutine(matrix, values);
+}
+
+bool factor_skyline(py::handle source) {
+  const Skyline matrix = read_skyline(source);
+  const py::gil_scoped_release released;
+  return factor(matrix);
+}
+
+py::array forward_rows(py::handle source, py::handle border) {
+  const Skyline matrix = read_skyline(source);
+  const std::size_t width = width_of(border);
+  double* rows = memory(border, matrix.size * width);
+  const NewArray gram("zeros", {width, width});
+  {
+    const py::gil_scoped_release released;
+    forward_border(matrix, row_routines(), rows, width, gram.data);
+  }
+  return gram.array;
+}
+
+void backward_rows(py::handle source, py::handle border) {
+  const Skyline matrix = read_skyline(source);
+  const std::size_t width = width_of(border);
+  double* rows = memory(border, matrix.size * width);
+  const py::gil_scoped_release released;
+  backward_border(matrix, rows, width);
+}
+
+/// From ordinal._groups.Grouping.
+Groups read_groups(py::handle source, std::size_t n) {
+  const std::size_t size = py::len(source.attr("starts")) - 1;
+  return {size, memory<std::int64_t>(source.attr("starts"), size + 1),
+          memory<std::int64_t>(source.attr("members"), n)};
+}
+
+/// Updates `modes`. Returns None, or the totals, terms, sigma_cross, factors and reflected parts.
+py::object integrate_groups(py::handle source, py::handle grouping, py::handle cell_array,
+                            double sigma, py::handle modes) {
+  const OrdinalRecords records = read_records(source);
+  const Kernel& kernel = cell_kernel(source);
+  const std::size_t n = records.size;
+  const Groups groups = read_groups(grouping, n);
+  const std::size_t n_nodes = py::len(grouping.attr("nodes"));
+  const Rule rule = {n_nodes, memory(grouping.attr("nodes"), n_nodes),
+                     memory(grouping.attr("log_weights"), n_nodes)};
+  const Cells unshifted = rows_of_three(memory(cell_array, 3 * n), n);
+
+  const std::size_t width = factor_width(n_nodes);
+  const NewArray totals("empty", {groups.size, 3});
+  const NewArray terms("empty", {kTermCount, n});
+  const NewArray sigma_cross("empty", {kSlopeCount, n});
+  const NewArray factors("empty", {2 * n, width});
+  const NewArray reflected("empty", {n, 3});
+  const Integration out = {memory(modes, groups.size),
+                           terms.data,
+                           sigma_cross.data,
+                           totals.data,
+                           {width, factors.data, factors.data + n * width, reflected.data}};
+  bool valid = false;
+  {
+    const py::gil_scoped_release released;
+    valid = integrate(records, kernel, unshifted, groups, rule, sigma, out);
+  }
+  if (!valid) return py::none();
+  return py::make_tuple(totals.array, terms.array, sigma_cross.array, factors.array,
+                        reflected.array);
+}
+
+py::array couple(py::handle grouping, py::handle factor_array, py::handle reflected,
+                 py::handle movement_array) {
+  const std::size_t n = py::len(reflected);
+  const std::size_t width = width_of(factor_array);
+  double* factors = memory(factor_array, 2 * n * width);
+  const Coupling coupling = {width, factors, factors + n * width, memory(reflected, 3 * n)};
+  const Groups groups = read_groups(grouping, n);
+  const Cells movements = rows_of_three(memory(movement_array, 3 * n), n);
+  const NewArray slopes("empty", {kSlopeCount, n});
+  {
+    const py::gil_scoped_release released;
+    apply_coupling(row_routines(), groups, coupling, movements, slopes.data);
+  }
+  return slopes.array;
+}
+
+void bind(py::module_& module) {
+  module.def("ordinal_gather_rows", &gather_rows);
+  module.def("ordinal_cells", &cells);
+  module.def("ordinal_sums", &sums);
+  module.def("ordinal_integrate", &integrate_groups);
+  module.def("ordinal_couple", &couple);
+  module.def("skyline_factor", &factor_skyline);
+  module.def("skyline_forward", &on_vector<forward>);
+  module.def("skyline_backward", &on_vector<backward>);
+  module.def("skyline_inverse_diagonal", &on_vector<inverse_diagonal>);
+  module.def("skyline_forward_rows", &forward_rows);
+  module.def("skyline_backward_rows", &backward_rows);
+}
+
+const Binding binding(bind);
+
+}  // namespace
+}  // namespace stablelik::ordinal_fit

@@ -1,0 +1,85 @@
+#include "ordinal_records.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace stablelik::ordinal_fit {
+namespace {
+
+/// What the y-dependent effects add to a cell's two ends and to its width.
+struct EffectTerms {
+  double lower = 0;
+  double upper = 0;
+  double width = 0;
+};
+
+template <Effects kEffects>
+void place_ends(const OrdinalRecords& records, const double* parameters, const double* offset,
+                double open_end, std::size_t begin, std::size_t count, Cells cells) {
+  // eta and z'γ wait in the output until each record's turn.
+  const double* border = parameters + records.n_nodes();
+  records.routines->products(rows_from(records.x, begin), border, count, cells.lower);
+  if constexpr (kEffects == Effects::kConstrained) {
+    records.routines->products(rows_from(records.z, begin), border + records.x.width, count,
+                               cells.width);
+  }
+  const std::size_t node_size = kEffects == Effects::kFree ? records.node_size : 1;
+  for (std::size_t k = 0; k < count; ++k) {
+    const std::size_t i = begin + k;
+    const auto upper_index = static_cast<std::size_t>(std::max(records.level[i] - 1, 0));
+    const auto lower_index =
+        static_cast<std::size_t>(std::min(records.highest[i], records.n_intercepts - 1));
+    const double* upper_node = parameters + upper_index * node_size;
+    const double* lower_node = parameters + lower_index * node_size;
+    double upper = records.has_upper(i) ? upper_node[0] : open_end;
+    double lower = records.has_lower(i) ? lower_node[0] : -open_end;
+    double width = upper - lower;
+
+    if constexpr (kEffects != Effects::kNone) {
+      EffectTerms effect;
+      if constexpr (kEffects == Effects::kConstrained) {
+        const double upper_shape = records.shape[upper_index];
+        const double lower_shape = records.shape[lower_index];
+        const double slope = cells.width[k];
+        effect = {lower_shape * slope, upper_shape * slope, (upper_shape - lower_shape) * slope};
+      } else {
+        const double* z = rows_from(records.z, i).data;
+        for (std::size_t term = 1; term < node_size; ++term) {
+          effect.lower += z[term] * lower_node[term];
+          effect.upper += z[term] * upper_node[term];
+          effect.width += z[term] * (upper_node[term] - lower_node[term]);
+        }
+      }
+      lower += effect.lower;
+      upper += effect.upper;
+      width += effect.width;
+      if (width >= 0 && upper < lower) upper = lower;  // the ends were rounded past each other
+    }
+
+    const double eta = offset == nullptr ? cells.lower[k] : cells.lower[k] + offset[i];
+    cells.lower[k] = lower + eta;
+    cells.upper[k] = upper + eta;
+    cells.width[k] = width;
+  }
+}
+
+auto placement_for(Effects effects) {
+  if (effects == Effects::kFree) return place_ends<Effects::kFree>;
+  if (effects == Effects::kConstrained) return place_ends<Effects::kConstrained>;
+  return place_ends<Effects::kNone>;
+}
+
+}  // namespace
+
+void find_cells(const OrdinalRecords& records, const double* parameters, std::size_t begin,
+                std::size_t count, Cells cells) {
+  placement_for(records.effects)(records, parameters, records.offset,
+                                 std::numeric_limits<double>::infinity(), begin, count, cells);
+}
+
+void find_movements(const OrdinalRecords& records, const double* direction, std::size_t begin,
+                    std::size_t count, Cells movements) {
+  placement_for(records.effects)(records, direction, nullptr, 0.0, begin, count, movements);
+}
+
+}  // namespace stablelik::ordinal_fit

@@ -1,0 +1,177 @@
+#include "skyline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+namespace stablelik::ordinal_fit {
+namespace {
+
+bool is_tridiagonal(const Skyline& matrix) {
+  for (std::size_t row = 0; row < matrix.size; ++row) {
+    if (matrix.starts[row + 1] != static_cast<std::int64_t>(row)) return false;
+  }
+  return true;
+}
+
+bool is_valid_pivot(double pivot) { return pivot > 0 && std::isfinite(pivot); }
+
+/// For each column, the rows below the diagonal that reach it, in ascending order.
+class Columns {
+ public:
+  explicit Columns(const Skyline& matrix)
+      : ends_(matrix.size + 1), rows_(static_cast<std::size_t>(matrix.starts[matrix.size])) {
+    for (std::size_t row = 0; row < matrix.size; ++row) {
+      for (std::size_t column = matrix.first(row); column < row; ++column) ++ends_[column + 1];
+    }
+    std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
+    for (std::size_t row = 0; row < matrix.size; ++row) {
+      for (std::size_t column = matrix.first(row); column < row; ++column) {
+        rows_[ends_[column]++] = static_cast<std::uint32_t>(row);
+      }
+    }
+  }
+
+  [[nodiscard]] const std::uint32_t* rows(std::size_t column) const {
+    return rows_.data() + begin(column);
+  }
+  [[nodiscard]] std::size_t count(std::size_t column) const {
+    return ends_[column] - begin(column);
+  }
+
+ private:
+  [[nodiscard]] std::size_t begin(std::size_t column) const {
+    return column == 0 ? 0 : ends_[column - 1];
+  }
+
+  std::vector<std::size_t> ends_;
+  std::vector<std::uint32_t> rows_;
+};
+
+bool factor_tridiagonal(const Skyline& matrix) {
+  double passed_on = 0;
+  for (std::size_t node = 0; node + 1 < matrix.size; ++node) {
+    const double ground = matrix.pivots[node] + passed_on;
+    const double link = matrix.links[node];
+    const double pivot = ground + link;
+    if (!is_valid_pivot(pivot)) return false;
+    matrix.pivots[node] = pivot;
+    matrix.links[node] = link / pivot;
+    passed_on = ground * matrix.links[node];
+  }
+  matrix.pivots[matrix.size - 1] += passed_on;
+  return is_valid_pivot(matrix.pivots[matrix.size - 1]);
+}
+
+}  // namespace
+
+bool factor(const Skyline& matrix) {
+  if (is_tridiagonal(matrix)) return factor_tridiagonal(matrix);
+  const Columns columns(matrix);
+  std::vector<double> shares(matrix.size);
+  for (std::size_t node = 0; node < matrix.size; ++node) {
+    const std::uint32_t* rows = columns.rows(node);
+    const std::size_t count = columns.count(node);
+    const double ground = matrix.pivots[node];
+    double pivot = ground;
+    for (std::size_t a = 0; a < count; ++a) pivot += matrix.links[matrix.position(rows[a], node)];
+    if (!is_valid_pivot(pivot)) return false;
+    matrix.pivots[node] = pivot;
+    for (std::size_t a = 0; a < count; ++a) {
+      double* entries = matrix.links + matrix.position(rows[a], node);
+      const double link = entries[0];
+      entries[0] = shares[a] = link / pivot;
+      matrix.pivots[rows[a]] += ground * shares[a];
+      for (std::size_t b = 0; b < a; ++b) entries[rows[b] - node] += link * shares[b];
+    }
+  }
+  return true;
+}
+
+void forward(const Skyline& factored, double* vector) {
+  for (std::size_t row = 1; row < factored.size; ++row) {
+    const double* links = factored.links + factored.starts[row];
+    vector[row] =
+        std::inner_product(vector + factored.first(row), vector + row, links, vector[row]);
+  }
+}
+
+void backward(const Skyline& factored, double* vector) {
+  for (std::size_t row = 0; row < factored.size; ++row) vector[row] /= factored.pivots[row];
+  for (std::size_t row = factored.size - 1; row > 0; --row) {
+    const double* link = factored.links + factored.starts[row];
+    const double known = vector[row];
+    for (std::size_t column = factored.first(row); column < row; ++column) {
+      vector[column] += *link++ * known;
+    }
+  }
+}
+
+void forward_border(const Skyline& factored, const RowRoutines& routines, double* border,
+                    std::size_t width, double* gram) {
+  constexpr std::size_t kBlock = 128;
+  double weights[kBlock];
+  for (std::size_t begin = 0; begin < factored.size; begin += kBlock) {
+    const std::size_t end = std::min(begin + kBlock, factored.size);
+    for (std::size_t row = begin; row < end; ++row) {
+      routines.add_sum({border + factored.first(row) * width, width},
+                       factored.links + factored.starts[row], factored.length(row),
+                       border + row * width);
+      weights[row - begin] = 1 / factored.pivots[row];
+    }
+    const Rows block = {border + begin * width, width};
+    routines.add_gram(block, block, weights, end - begin, gram, width);
+  }
+}
+
+void backward_border(const Skyline& factored, double* border, std::size_t width) {
+  for (std::size_t row = 0; row < factored.size; ++row) {
+    const double scale = 1 / factored.pivots[row];
+    for (std::size_t c = 0; c < width; ++c) border[row * width + c] *= scale;
+  }
+  for (std::size_t row = factored.size - 1; row > 0; --row) {
+    const double* known = border + row * width;
+    for (std::size_t column = factored.first(row); column < row; ++column) {
+      const double link = factored.links[factored.position(row, column)];
+      for (std::size_t c = 0; c < width; ++c) border[column * width + c] += link * known[c];
+    }
+  }
+}
+
+void inverse_diagonal(const Skyline& factored, double* diagonal) {
+  for (std::size_t node = 0; node < factored.size; ++node) {
+    diagonal[node] = 1 / factored.pivots[node];
+  }
+  if (is_tridiagonal(factored)) {
+    for (std::size_t node = factored.size - 1; node-- > 0;) {
+      diagonal[node] += factored.links[node] * factored.links[node] * diagonal[node + 1];
+    }
+    return;
+  }
+  const Columns columns(factored);
+  std::vector<double> inverse(static_cast<std::size_t>(factored.starts[factored.size]));
+  std::vector<double> shares(factored.size);
+  std::vector<double> sums(factored.size);
+  for (std::size_t node = factored.size; node-- > 0;) {
+    const std::uint32_t* rows = columns.rows(node);
+    const std::size_t count = columns.count(node);
+    for (std::size_t a = 0; a < count; ++a) {
+      const std::size_t position = factored.position(rows[a], node);
+      shares[a] = factored.links[position];
+      double sum = shares[a] * diagonal[rows[a]];
+      for (std::size_t b = 0; b < a; ++b) {
+        const double entry = inverse[position + (rows[b] - node)];
+        sum += shares[b] * entry;
+        sums[b] += shares[a] * entry;
+      }
+      sums[a] = sum;
+    }
+    for (std::size_t a = 0; a < count; ++a) {
+      inverse[factored.position(rows[a], node)] = sums[a];
+      diagonal[node] += shares[a] * sums[a];
+    }
+  }
+}
+
+}  // namespace stablelik::ordinal_fit

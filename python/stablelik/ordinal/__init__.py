@@ -1,4 +1,4 @@
-"""Ordinal likelihoods.
+"""Ordinal likelihoods and regression.
 
 With K levels numbered 0 to K - 1 and K - 1 descending intercepts,
 P(Y >= j) = F(intercepts[j - 1] + eta + effect_j). This is the convention of R's ``rms::orm``. R's
@@ -6,6 +6,9 @@ P(Y >= j) = F(intercepts[j - 1] + eta + effect_j). This is the convention of R's
 cloglog swap.
 """
 
+from ._comparisons import LikelihoodRatio
+from ._fit import fit
 from ._likelihood import derivatives, gradient, loglik, pointwise
+from ._result import OrdinalFit
 
-__all__ = ["derivatives", "gradient", "loglik", "pointwise"]
+__all__ = ["LikelihoodRatio", "OrdinalFit", "derivatives", "fit", "gradient", "loglik", "pointwise"]

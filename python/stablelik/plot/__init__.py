@@ -1,5 +1,6 @@
 """Diagnostic plots. They need matplotlib, which is imported when the first one is drawn."""
 
 from ._censored import censored_diagnostics
+from ._exceedance import exceedance
 
-__all__ = ["censored_diagnostics"]
+__all__ = ["censored_diagnostics", "exceedance"]

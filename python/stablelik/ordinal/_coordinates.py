@@ -1,0 +1,92 @@
+"""Between the user's parameters and the centred, scaled ones that the fit works in."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._fit import Basis, Design, Encoder, Floats, find_basis
+from ._records import Indices, Records, padded
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A set of covariates: how to read new ones, and their basis."""
+
+    encoder: Encoder
+    basis: Basis
+
+    @classmethod
+    def of(cls, design: Design, weights: Floats | None, *, check_rank: bool = True) -> "Terms":
+        # Whatever a formula says, the model has intercepts.
+        centred = replace(design, encoder=replace(design.encoder, intercept=True))
+        return cls(design.encoder, find_basis(centred, weights, check_rank=check_rank))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.encoder.names)
+
+    def standardize(self, design: Design, order: Indices) -> Floats:
+        """The padded internal covariates of the records in `order`."""
+        rows = np.zeros((len(order), padded(len(design.columns))))
+        if not design.columns:
+            return rows
+        place = np.full(design.n_records, -1)
+        place[order] = np.arange(len(order))
+        _core.ordinal_gather_rows(design.columns, self.basis.centre, self.basis.spread, place, rows)
+        if self.basis.rotation is not None:
+            columns = rows[:, : len(design.columns)]
+            for chunk in design.chunks():
+                columns[chunk] = columns[chunk] @ self.basis.rotation
+        return rows
+
+    def unrotated(self, rows: Floats) -> Floats:
+        """The centred and scaled columns that internal covariates were made from."""
+        columns = rows[:, : len(self.names)]
+        if self.basis.rotation is None:
+            return columns
+        return np.asarray(columns @ np.linalg.inv(self.basis.rotation))
+
+    def leading(self, direction: Floats) -> str:
+        """The columns that carry an internal direction, for a message."""
+        names = self.basis.leading_columns(Design((), 0, self.encoder), direction)
+        more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+        return ", ".join(map(repr, names[:5])) + more
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Internal intercepts belong to a record at the centre of x, of z and of the offset."""
+
+    x: Terms
+    z: Terms
+    offset_centre: float
+
+    def coef(self, records: Records, parameters: Floats) -> Floats:
+        return self.x.basis.transform @ parameters[records.coef_slice]
+
+    def gamma(self, records: Records, parameters: Floats) -> Floats:
+        """The effect of each column of z at each intercept."""
+        if records.n_z == 0:
+            return np.zeros((records.n_intercepts, 0))
+        if records.shape is not None:
+            return np.outer(records.shape, self.z.basis.transform @ parameters[records.gamma_slice])
+        nodes = parameters[: records.n_nodes].reshape(-1, records.node_size)
+        return nodes[:, 1:] @ self.z.basis.transform.T
+
+    def intercept_shift(self, coef: Floats, gamma: Floats) -> Floats:
+        """Internal intercepts less the user's."""
+        shift = self.x.basis.centre @ coef + self.offset_centre
+        return np.asarray(shift + (gamma @ self.z.basis.centre if gamma.size else 0.0))
+
+    def estimates(self, records: Records, parameters: Floats) -> dict[str, Any]:
+        """The parameters under the names that a result gives them."""
+        coef, gamma = self.coef(records, parameters), self.gamma(records, parameters)
+        intercepts = records.intercepts(parameters) - self.intercept_shift(coef, gamma)
+        found: dict[str, Any] = {"coef": coef, "intercepts": intercepts}
+        if records.n_z:
+            found["gamma"] = gamma
+        if len(parameters) > records.n_parameters:
+            found["group_sd"] = abs(float(parameters[-1]))
+        return found

@@ -1,0 +1,191 @@
+"""Standard errors and covariances in the user's terms, in time linear in the number of levels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._fit import Floats
+from ._coordinates import Coordinates
+from ._crossing import row_chunks
+from ._effects import EffectsFit
+from ._information import Information
+from ._objective import GroupedPoint
+from ._records import Indices, Records
+from ._search import Solution
+
+
+@dataclass(frozen=True)
+class FilledInformation:
+    """For intercepts between the knots of a pooled fit.
+
+    They follow the border as the knots around them do. Given the border, they vary as in the
+    parallel fit, rescaled to agree at the knots.
+    """
+
+    pooled: Information
+    parallel: Information
+    knots: Indices
+    intercepts: Floats
+
+    @property
+    def border_cov(self) -> Floats:
+        return self.pooled.border_cov
+
+    def _between_knots(self, values: Floats) -> Floats:
+        return np.interp(-self.intercepts, -self.intercepts[self.knots], values)
+
+    def regression(self) -> Floats:
+        at_knots = self.pooled.regression()
+        rows = np.zeros((at_knots.shape[1], len(self.intercepts)))
+        for column in np.flatnonzero(at_knots.any(axis=0)):
+            rows[column] = self._between_knots(at_knots[:, column])
+        return rows.T
+
+    @cached_property
+    def _variances(self) -> tuple[Floats, Floats]:
+        variances = self.parallel.node_variances()
+        return variances, self._between_knots(self.pooled.node_variances() / variances[self.knots])
+
+    def node_variances(self) -> Floats:
+        return self._variances[0] * self._variances[1]
+
+    def solve_nodes(self, vector: Floats) -> Floats:
+        factors = np.sqrt(self._variances[1])
+        return np.asarray(factors * self.parallel.solve_nodes(factors * vector))
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """Every estimate is a combination of one node's entries and of the border.
+
+    Its variance is that of the node given the border, plus what it inherits from the border.
+    """
+
+    records: Records
+    coordinates: Coordinates
+    information: Information | FilledInformation
+
+    @classmethod
+    def of(cls, fit: EffectsFit, parallel: Solution, coordinates: Coordinates) -> "Covariance":
+        records, information = fit.objective.records, fit.solution.information
+        if fit.knots is None:
+            return cls(records, coordinates, information)
+        intercepts = records.intercepts(fit.parameters)
+        filled = FilledInformation(information, parallel.information, fit.knots, intercepts)
+        return cls(records, coordinates, filled)
+
+    def _on_border(self, place: slice, matrix: Floats) -> Floats:
+        """Rows over some of the parameters, as rows over the whole border."""
+        rows = np.zeros((len(matrix), len(self.information.border_cov)))
+        rows[:, place.start - self.records.n_nodes : place.stop - self.records.n_nodes] = matrix
+        return rows
+
+    @cached_property
+    def coef_rows(self) -> Floats:
+        return self._on_border(self.records.coef_slice, self.coordinates.x.basis.transform)
+
+    @cached_property
+    def constrained_rows(self) -> Floats:
+        transform = self.coordinates.z.basis.transform
+        if self.records.shape is None:
+            transform = transform[:0, :0]
+        return self._on_border(self.records.gamma_slice, transform)
+
+    def of_rows(self, rows: Floats) -> Floats:
+        with np.errstate(over="ignore"):  # a variance may be beyond doubles when its root is not
+            cov = rows @ self.information.border_cov @ rows.T
+        return np.asarray((cov + cov.T) / 2)
+
+    def errors_of_rows(self, rows: Floats) -> Floats:
+        """Scaled first, so that a standard error of 1e-200 does not underflow as a variance."""
+        sizes = np.abs(rows).max(axis=1, initial=0)
+        return np.asarray(sizes * np.sqrt(self.of_rows(rows / sizes[:, np.newaxis]).diagonal()))
+
+    @cached_property
+    def _intercept_entries(self) -> Floats:
+        """The user's intercept as a combination of its node's entries."""
+        z = self.coordinates.z.basis
+        return np.append(1.0, -z.centre @ z.transform)[: self.records.node_size]
+
+    def _inherited(self, entries: Floats, regression: Floats) -> Floats:
+        if self.records.node_size == 1:
+            return regression
+        blocks = regression.reshape(self.records.n_intercepts, self.records.node_size, -1)
+        return np.asarray(entries @ blocks)
+
+    def _intercept_rows(self, inherited: Floats, which: slice | Indices) -> Floats:
+        """How the user's intercepts follow the border."""
+        rows = inherited[which] - self.coordinates.x.basis.centre @ self.coef_rows
+        if self.records.shape is not None:
+            at_centre = self.coordinates.z.basis.centre @ self.constrained_rows
+            rows -= np.outer(self.records.shape[which], at_centre)
+        return np.asarray(rows)
+
+    def _given_border(self, entries: Floats, index: int) -> Floats:
+        """The covariance of this combination at one node with the same at every node."""
+        vector = np.zeros((self.records.n_intercepts, self.records.node_size))
+        vector[index] = entries
+        return self.information.solve_nodes(vector.ravel()).reshape(vector.shape) @ entries
+
+    def _variances_given_border(self, entries: Floats) -> Floats:
+        if self.records.node_size == 1:
+            return self.information.node_variances()
+        indices = range(self.records.n_intercepts)
+        return np.array([self._given_border(entries, index)[index] for index in indices])
+
+    def _border_variances(self, rows: Floats) -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", rows @ self.information.border_cov, rows))
+
+    def intercept_errors(self) -> Floats:
+        entries = self._intercept_entries
+        variances = self._variances_given_border(entries)
+        inherited = self._inherited(entries, self.information.regression())
+        for chunk in row_chunks(len(inherited), 8 * inherited.shape[1]):
+            variances[chunk] += self._border_variances(self._intercept_rows(inherited, chunk))
+        return np.sqrt(variances)
+
+    def gamma_errors(self) -> Floats:
+        if self.records.shape is not None:
+            return np.outer(np.abs(self.records.shape), self.errors_of_rows(self.constrained_rows))
+        errors = np.empty((self.records.n_intercepts, self.records.n_z))
+        regression = self.information.regression() if self.records.n_z else errors
+        for column, weights in zip(errors.T, self.coordinates.z.basis.transform, strict=True):
+            size = np.abs(weights).max()
+            entries = np.append(0.0, weights / size)
+            inherited = self._border_variances(self._inherited(entries, regression))
+            column[:] = size * np.sqrt(self._variances_given_border(entries) + inherited)
+        return errors
+
+    def joint(self, indices: Indices) -> Floats:
+        """Of these intercepts, then the coefficients."""
+        entries = self._intercept_entries
+        inherited = self._inherited(entries, self.information.regression())
+        cov = self.of_rows(np.vstack([self._intercept_rows(inherited, indices), self.coef_rows]))
+        for row, index in zip(cov, indices, strict=False):
+            row[: len(indices)] += self._given_border(entries, index)[indices]
+        return (cov + cov.T) / 2
+
+
+def sandwich(solution: Solution, coef_rows: Floats, clusters: Indices | None) -> Floats:
+    """The sum over clusters of the outer product of their influence on the coefficients.
+
+    Without clusters, each of the copies that a weight stands for is one.
+    """
+    records, information = solution.objective.records, solution.information
+    point, grouping = solution.objective.evaluate(solution.parameters), solution.objective.grouping
+    d_lower, d_upper = point.slopes()
+    regression = information.regression()
+    influences = []
+    for border in coef_rows @ information.border_cov:
+        lower, upper, _ = records.movements(np.concatenate([regression @ border, border]))
+        influence = d_lower * lower + d_upper * upper
+        if isinstance(point, GroupedPoint) and grouping is not None:
+            influence[grouping.first_members] += point.sigma_scores * border[-1]
+        if clusters is not None:
+            influence = np.bincount(clusters, influence)
+        elif records.weights is not None:
+            influence /= np.sqrt(records.weights)
+        influences.append(influence)
+    matrix = np.array(influences).reshape(len(coef_rows), -1 if influences else 0)
+    return np.asarray(matrix @ matrix.T)

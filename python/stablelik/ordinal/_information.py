@@ -1,0 +1,198 @@
+"""Solves with the information matrix, which is never formed.
+
+It is [[A, B], [B', C]] over the nodes and the border. Both classes give what inference needs:
+`border_cov` = (C − B' A⁻¹ B)⁻¹, `regression` = −A⁻¹ B (how the nodes' estimates follow the
+border's), and entries of A⁻¹ (the nodes' covariance, given the border).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import _core
+from .._errors import ConvergenceError
+from .._fit import Floats
+from ._layout import Factor
+
+Operator = Callable[[Floats], Floats]
+
+_STEP_TOLERANCE = 1e-4
+_COVARIANCE_TOLERANCE = 1e-10
+_MAX_CG_STEPS = 5000
+# Up to this many nodes, an iterative information solves for the variance of every one.
+_EXACT_VARIANCES = 1000
+# Beyond that, neighbouring solves are this far apart in the log odds of the intercepts' ranks.
+_KNOT_SPACING = 0.25
+
+
+@dataclass(frozen=True)
+class DirectInformation:
+    """A factored skyline with a dense border: `reduced` is L⁻¹ B."""
+
+    factor: Factor
+    reduced: Floats
+    border_cov: Floats
+
+    def solve(self, vector: Floats) -> Floats:
+        solution = vector.copy()
+        nodes, border = solution[: len(self.reduced)], solution[len(self.reduced) :]
+        _core.skyline_forward(self.factor, nodes)
+        border[:] = self.border_cov @ (border - (nodes / self.factor.pivots) @ self.reduced)
+        nodes -= self.reduced @ border
+        _core.skyline_backward(self.factor, nodes)
+        return solution
+
+    def regression(self) -> Floats:
+        rows = -self.reduced
+        _core.skyline_backward_rows(self.factor, rows)
+        return rows
+
+    def solve_nodes(self, vector: Floats) -> Floats:
+        return self.factor.solve(vector)
+
+    def node_variances(self) -> Floats:
+        return self.factor.inverse_diagonal()
+
+
+def eliminate(factor: Factor, border: Floats, corner: Floats) -> DirectInformation | None:
+    """Factor in place, or return None if the matrix is not positive definite."""
+    if not factor.factor():
+        return None
+    schur = corner - _core.skyline_forward_rows(factor, border)
+    try:
+        root = np.linalg.inv(np.linalg.cholesky(schur))  # this reads the lower triangle
+    except np.linalg.LinAlgError:
+        return None
+    return DirectInformation(factor, border, root.T @ root) if np.isfinite(root).all() else None
+
+
+@dataclass(frozen=True)
+class IterativeInformation:
+    """`base` plus the `corrections`, by conjugate gradients with `base` as the preconditioner.
+
+    The border may end in further parameters, for which the base is the diagonal `extra`.
+    """
+
+    base: DirectInformation
+    corrections: tuple[Operator, ...]
+    extra: Floats
+
+    @property
+    def _n_nodes(self) -> int:
+        return len(self.base.reduced)
+
+    @property
+    def _size(self) -> int:
+        return self._n_nodes + len(self.base.border_cov) + len(self.extra)
+
+    def _correct(self, vector: Floats) -> Floats:
+        return sum((term(vector) for term in self.corrections[1:]), self.corrections[0](vector))
+
+    def _correct_nodes(self, nodes: Floats) -> Floats:
+        vector = np.zeros(self._size)
+        vector[: len(nodes)] = nodes
+        return self._correct(vector)[: len(nodes)]
+
+    def _precondition(self, vector: Floats) -> Floats:
+        split = len(vector) - len(self.extra)
+        return np.concatenate([self.base.solve(vector[:split]), vector[split:] / self.extra])
+
+    def solve(self, vector: Floats, damping: float = 0.0) -> Floats | None:
+        """A Newton step with the base counted 1 + damping times; None at negative curvature."""
+        return _conjugate_gradients(
+            self._precondition, self._correct, vector, _STEP_TOLERANCE, damping
+        )
+
+    @cached_property
+    def _border_columns(self) -> Floats:
+        columns = np.zeros((self._size - self._n_nodes, self._size))
+        for index, column in enumerate(columns):
+            column[self._n_nodes + index] = 1
+            column[:] = _solve_closely(self._precondition, self._correct, column)
+        return columns
+
+    @property
+    def border_cov(self) -> Floats:
+        cov = self._border_columns[:, self._n_nodes :]
+        return (cov + cov.T) / 2
+
+    def regression(self) -> Floats:
+        return self._border_columns[:, : self._n_nodes].T @ np.linalg.inv(self.border_cov)
+
+    def solve_nodes(self, vector: Floats, tolerance: float = _COVARIANCE_TOLERANCE) -> Floats:
+        return _solve_closely(self.base.solve_nodes, self._correct_nodes, vector, tolerance)
+
+    def node_variances(self) -> Floats:
+        """The diagonal of A⁻¹.
+
+        With many nodes, no sparse method gives it. But the corrections act on whole stretches of
+        levels at once, so its ratio to the base's diagonal is smooth, and is interpolated.
+        """
+        from scipy.interpolate import CubicSpline
+
+        n_nodes = self._n_nodes
+        if n_nodes <= _EXACT_VARIANCES:
+            return np.array([self._node_variance(node) for node in range(n_nodes)])
+        log_odds = np.log(np.arange(1, n_nodes + 1) / np.arange(n_nodes, 0, -1))
+        grid = np.linspace(log_odds[0], log_odds[-1], int(2 * log_odds[-1] / _KNOT_SPACING))
+        knots = np.unique(np.searchsorted(log_odds, grid))
+        variances = self.base.node_variances()
+        ratios = np.log([self._node_variance(node) for node in knots] / variances[knots])
+        return np.asarray(variances * np.exp(CubicSpline(log_odds[knots], ratios)(log_odds)))
+
+    def _node_variance(self, node: int) -> float:
+        unit = np.zeros(self._n_nodes)
+        unit[node] = 1
+        # The error of this entry of the solution is the square of the tolerance.
+        return float(self.solve_nodes(unit, _COVARIANCE_TOLERANCE**0.5)[node])
+
+
+Information = DirectInformation | IterativeInformation
+
+
+def _solve_closely(
+    precondition: Operator,
+    correct: Operator,
+    vector: Floats,
+    tolerance: float = _COVARIANCE_TOLERANCE,
+) -> Floats:
+    solution = _conjugate_gradients(precondition, correct, vector, tolerance)
+    if solution is None:
+        raise ConvergenceError("The information is singular at the estimates: no maximum is there.")
+    return solution
+
+
+def _conjugate_gradients(
+    precondition: Operator,
+    correct: Operator,
+    vector: Floats,
+    tolerance: float,
+    damping: float = 0.0,
+) -> Floats | None:
+    """Solve ((1 + damping) M + E) x = vector, given products with M⁻¹ and with E.
+
+    A product with M would cancel its large links. None is needed: M times each search direction
+    obeys the direction's own recurrence.
+    """
+    solution = np.zeros_like(vector)
+    residual, based = vector.copy(), vector.copy()
+    direction = precondition(residual)
+    size = float(residual @ direction)
+    target = tolerance**2 * size
+    for _ in range(_MAX_CG_STEPS):
+        if size <= target:
+            return solution
+        product = correct(direction)
+        product += (1 + damping) * based
+        curvature = float(direction @ product)
+        if not curvature > 0:
+            return None
+        solution += size / curvature * direction
+        residual -= size / curvature * product
+        preconditioned = precondition(residual)
+        size, previous = float(residual @ preconditioned), size
+        direction = preconditioned + size / previous * direction
+        based = residual + size / previous * based
+    return None

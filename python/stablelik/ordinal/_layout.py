@@ -1,0 +1,143 @@
+"""Where the entries of the intercepts' information go in a skyline matrix.
+
+Exact and one-sided records make that block tridiagonal. An interval joins two intercepts further
+apart. Near ones widen the skyline. Far ones would fill it in, and are left to conjugate gradients,
+which converge quickly because a long interval is a weak link.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import _core
+from .._fit import Floats
+from ._records import Indices, Records, Sums
+
+# What a factorisation may cost, in multiplications: a fixed allowance and one for each intercept.
+_FIXED_COST = 2e7
+_COST_PER_INTERCEPT = 30
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A skyline matrix (see skyline.hpp), which `factor` turns into its L D L' in place."""
+
+    starts: Indices
+    links: Floats
+    pivots: Floats
+
+    def factor(self) -> bool:
+        """Whether the matrix is positive definite."""
+        return _core.skyline_factor(self)
+
+    def solve(self, vector: Floats) -> Floats:
+        solution = vector.copy()
+        _core.skyline_forward(self, solution)
+        _core.skyline_backward(self, solution)
+        return solution
+
+    def inverse_diagonal(self) -> Floats:
+        diagonal = np.empty_like(self.pivots)
+        _core.skyline_inverse_diagonal(self, diagonal)
+        return diagonal
+
+
+@dataclass(frozen=True)
+class FarLinks:
+    """The far links, less `stand_ins`: what the skyline has in their place between neighbours."""
+
+    top: Indices
+    bottom: Indices
+    links: Floats
+    stand_ins: Floats
+
+    def __call__(self, vector: Floats) -> Floats:
+        flow = self.links * (vector[self.top] - vector[self.bottom])
+        product = _net_flow(self.top, self.bottom, flow, len(vector))
+        n_gaps = len(self.stand_ins)
+        flow = self.stand_ins * np.diff(vector[: n_gaps + 1])
+        product[:n_gaps] += flow
+        product[1 : n_gaps + 1] -= flow
+        return product
+
+
+def _net_flow(source: Indices, sink: Indices, flow: Floats, size: int) -> Floats:
+    return np.asarray(np.bincount(source, flow, size) - np.bincount(sink, flow, size), np.float64)
+
+
+class Layout:
+    """The skyline of one set of records, found once and filled at every step."""
+
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        self.near = self.far = records.skipping
+        n_intercepts, size = records.n_intercepts, records.node_size
+        first = np.maximum(np.arange(-1, n_intercepts - 1), 0)
+        if len(self.near):
+            top, bottom = self._ends(self.near)
+            longest = int((bottom - top).max())
+            while True:
+                is_near = bottom - top <= longest
+                widened = first.copy()
+                np.minimum.at(widened, bottom[is_near], top[is_near])
+                if size > 1 or _cost(widened) <= _FIXED_COST + _COST_PER_INTERCEPT * n_intercepts:
+                    break
+                longest //= 4
+            first, self.near, self.far = widened, self.near[is_near], self.far[~is_near]
+        self.starts = np.zeros(records.n_nodes + 1, np.intp)
+        first = first if size == 1 else np.repeat(first * size, size)
+        np.cumsum(np.arange(records.n_nodes) - first, out=self.starts[1:])
+
+    def _ends(self, rows: Indices) -> tuple[Indices, Indices]:
+        top, bottom = self.records.level[rows] - 1, self.records.highest[rows]
+        return top.astype(np.intp), bottom.astype(np.intp)
+
+    def _position(self, row: Indices, column: Indices) -> Indices:
+        return self.starts[row + 1] - (row - column)
+
+    def assemble(self, sums: Sums) -> tuple[Factor, FarLinks | None]:
+        """The skyline, not yet factored, and what it leaves out. This uses up `sums`."""
+        if self.records.node_size > 1:
+            return self._assemble_blocks(sums), None
+        ground, links = sums.ground.ravel(), sums.link.ravel()[:-1]
+        far = None
+        if len(self.far):
+            top, bottom = self._ends(self.far)
+            far_links = sums.record_links[self.far]
+            stand_ins = np.cumsum(_net_flow(top, bottom, far_links, len(ground)))[:-1]
+            far = FarLinks(top, bottom, far_links, stand_ins)
+            links += stand_ins
+        if len(self.near):
+            top, bottom = self._ends(self.near)
+            neighbours, links = links, np.zeros(self.starts[-1])
+            links[self.starts[2:] - 1] = neighbours
+            np.add.at(links, self._position(bottom, top), sums.record_links[self.near])
+        return Factor(self.starts, links, ground), far
+
+    def _assemble_blocks(self, sums: Sums) -> Factor:
+        """With free effects, each link and ground is a matrix over the nodes' entries."""
+        n_intercepts, size = self.records.n_intercepts, self.records.node_size
+        near_top, near_bottom = self._ends(self.near)
+        top = np.concatenate([np.arange(n_intercepts - 1), near_top])
+        bottom = np.concatenate([np.arange(1, n_intercepts), near_bottom])
+        z = self.records.z[self.near, :size]
+        near = np.einsum("i,ia,ib->iab", sums.record_links[self.near], z, z)
+        between = np.concatenate([sums.link[:-1], near])
+
+        links = np.zeros(self.starts[-1])
+        entries = np.arange(size)
+        rows = bottom[:, None, None] * size + entries[:, None]
+        np.add.at(links, self._position(rows, top[:, None, None] * size + entries), between)
+        diagonal = sums.ground.copy()
+        np.add.at(diagonal, top, between)
+        np.add.at(diagonal, bottom, between)
+        row, column = np.tril_indices(size, -1)
+        corners = np.arange(n_intercepts)[:, None] * size
+        links[self._position(corners + row, corners + column)] = -diagonal[:, row, column]
+        return Factor(self.starts, links, sums.ground.sum(axis=2).ravel())
+
+
+def _cost(first: Indices) -> float:
+    """The multiplications that factor a skyline whose rows start at these columns."""
+    front = np.cumsum(np.bincount(first, minlength=len(first)) - 1.0)
+    return float(front @ (front + 3) / 2)

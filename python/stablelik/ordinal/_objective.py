@@ -1,0 +1,167 @@
+"""The objective of an ordinal fit, with its gradient and Newton step at any parameters."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .. import _core, links
+from .._fit import Floats
+from .._sum import sum as weighted_sum
+from ._groups import Coupling, Grouping
+from ._information import Information, IterativeInformation, Operator, eliminate
+from ._layout import Layout
+from ._records import Records, Sums
+
+# Each damping costs a pass or an iterative solve, so the slightest ones are not tried.
+_LEAST_DAMPING = 1e-2
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A log-likelihood less a penalty on the coefficients.
+
+    With groups, the parameters end in the standard deviation. It may have either sign, which makes
+    0 an ordinary stationary point and not a boundary.
+    """
+
+    records: Records
+    penalty: Floats | None = None
+    grouping: Grouping | None = None
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.records)
+
+    @cached_property
+    def added_curvature(self) -> Floats:
+        """The penalty over the whole border. The padding has a curvature of 1, to stay at 0."""
+        records = self.records
+        is_padding = np.ones(records.border_width)
+        is_padding[: records.n_x] = is_padding[records.x.shape[1] :][: records.n_z] = 0
+        curvature = np.diag(is_padding)
+        if self.penalty is not None:
+            curvature[: records.n_x, : records.n_x] = self.penalty
+        return curvature
+
+    def evaluate(self, parameters: Floats) -> "Point":
+        return (FixedPoint if self.grouping is None else GroupedPoint)(self, parameters)
+
+    def loglik(self, parameters: Floats) -> float:
+        """The value alone, without the penalty."""
+        if self.grouping is not None:
+            return self.evaluate(parameters).loglik
+        cells = getattr(links, self.records.link).log_cell(*self.records.cells(parameters))
+        return float(weighted_sum(cells, weights=self.records.weights))
+
+
+class Point:
+    """The objective at one parameter vector. `information` is set by an undamped `solve`."""
+
+    def __init__(self, objective: Objective, parameters: Floats) -> None:
+        self.objective = objective
+        self.parameters = parameters
+        self.loglik = self.value = -math.inf
+        self.gradient = parameters[:0]
+        self.information: Information | None = None
+
+    def _set(self, loglik: float, gradient: Floats) -> None:
+        self.loglik = self.value = loglik
+        self.gradient = gradient
+        if self.objective.penalty is not None:
+            coef = self.objective.records.coef_slice
+            pull = self.objective.penalty @ self.parameters[coef]
+            self.value -= float(pull @ self.parameters[coef]) / 2
+            gradient[coef] -= pull
+
+    def _factor(self, sums: Sums, *corrections: Operator, extra: float = 0) -> Information | None:
+        factor, far = self.objective.layout.assemble(sums)
+        base = eliminate(factor, sums.border, sums.corner + self.objective.added_curvature)
+        corrections = corrections if far is None else (*corrections, far)
+        if base is None or not corrections:
+            return base
+        return IterativeInformation(base, corrections, np.array([extra] if extra else []))
+
+    def solve(self, damping: float) -> Floats | None:
+        """The step for Newton's method, or None if the damped information is not definite."""
+        raise NotImplementedError
+
+    def slopes(self) -> Floats:
+        """Rows of each record's part in the gradient, through its lower and its upper end."""
+        raise NotImplementedError
+
+
+def _ridge(damping: float) -> float:
+    """The last resort, for cells so far out that they have no curvature left."""
+    return 1e-6 * damping if damping >= 1 else 0.0
+
+
+class FixedPoint(Point):
+    """Without groups."""
+
+    def __init__(self, objective: Objective, parameters: Floats) -> None:
+        super().__init__(objective, parameters)
+        sums = objective.records.sums(parameters)
+        self._set(sums.value, sums.gradient)
+        self._sums: Sums | None = sums
+
+    def solve(self, damping: float) -> Floats | None:
+        if damping == 0:
+            if self._sums is not None:
+                self.information, self._sums = self._factor(self._sums), None
+            information = self.information
+        elif damping < _LEAST_DAMPING:
+            return None
+        else:
+            records = self.objective.records
+            sums = records.sums(self.parameters, reflect=True, ridge=_ridge(damping))
+            information = self._factor(sums)
+        return None if information is None else information.solve(self.gradient)
+
+    def slopes(self) -> Floats:
+        records = self.objective.records
+        link = getattr(links, records.link)
+        found = link.cell_derivatives(*records.cells(self.parameters), order=1)
+        slopes = np.array([found.d_lower, found.d_upper])
+        return slopes if records.weights is None else slopes * records.weights
+
+
+class GroupedPoint(Point):
+    """With a random intercept. `modes` are in standard deviations."""
+
+    def __init__(self, objective: Objective, parameters: Floats) -> None:
+        super().__init__(objective, parameters)
+        records, grouping = objective.records, objective.grouping
+        assert grouping is not None
+        self.modes = grouping.modes.copy()
+        cells = records.cells(parameters)
+        found = _core.ordinal_integrate(records, grouping, cells, parameters[-1], self.modes)
+        if found is None:
+            return
+        grouping.modes[:] = self.modes
+        totals, self._terms, sigma_cross, factors, reflected = found
+        loglik, d_sigma, d2_sigma = (float(column.sum()) for column in totals.T)
+        self.sigma_scores = totals[:, 1]
+        self._sums: Sums | None = records.sums_of_terms(self._terms)
+        self._set(loglik, np.append(self._sums.gradient, d_sigma))
+        self._sigma_base = max(abs(d2_sigma), abs(d_sigma), 1e-300)
+        sigma_row = -np.append(records.pull_back(sigma_cross), d2_sigma + self._sigma_base)
+        self._coupling = Coupling(records, grouping, factors, reflected, sigma_row)
+
+    def solve(self, damping: float) -> Floats | None:
+        if self._sums is not None:
+            self.information = self._factor(self._sums, self._coupling, extra=self._sigma_base)
+            self._sums = None
+        if 0 < damping < _LEAST_DAMPING:
+            return None
+        information = self.information
+        if information is None and damping >= 1:
+            sums = self.objective.records.sums_of_terms(self._terms, ridge=_ridge(damping))
+            information = self._factor(sums, self._coupling, extra=self._sigma_base)
+        if not isinstance(information, IterativeInformation):
+            return None
+        return information.solve(self.gradient, damping)
+
+    def slopes(self) -> Floats:
+        return np.asarray(self._terms[:2])

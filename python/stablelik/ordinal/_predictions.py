@@ -1,0 +1,170 @@
+"""What a fitted ordinal model says about new records."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import DomainError
+from .._fit import Design, Floats, check_aligned, read_vector
+from .._fit._columns import is_table
+from ._coordinates import Coordinates
+from ._crossing import find_crossing
+from ._curves import Curves
+from ._groups import read_labels
+from ._outcome import Scale
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The estimates, about the centre of the data so that no digits are lost to its position.
+
+    The y-dependent effects are loadings @ score, with score = (z − centre) @ `to_scores`.
+    """
+
+    link: str
+    scale: Scale
+    coordinates: Coordinates
+    intercepts: Floats
+    coef: Floats
+    loadings: Floats
+    to_scores: Floats
+    group_labels: NDArray[Any] | None
+    group_effects: Floats | None
+
+    def curves(self, X: Any, offset: Any, nonproportional: Any, groups: Any) -> Curves:
+        check_aligned(X=X, offset=offset, nonproportional=nonproportional, groups=groups)
+        z = self._read_z(X, nonproportional)
+        lengths = [len(given) for given in (offset, groups) if np.ndim(given) > 0]
+        n_records = z.n_records if z is not None else max(lengths, default=1)
+        x = self.coordinates.x.encoder.encode(X, n_records=n_records)
+
+        eta = x.times(self.coef, self.coordinates.x.basis.centre)
+        shift = read_vector("offset", offset, len(eta))
+        eta += (0 if shift is None else shift) - self.coordinates.offset_centre
+        if groups is not None:
+            eta += self._effects_of(groups, len(eta))
+        scores = np.zeros((len(eta), 0)) if z is None else self._scores(z, len(eta))
+        return Curves(self.link, self.intercepts, self.loadings, eta, scores)
+
+    def _read_z(self, X: Any, given: Any) -> Design | None:
+        encoder = self.coordinates.z.encoder
+        if not encoder.names:
+            if given is not None:
+                raise DomainError("nonproportional= is given, but the fit has no such terms.")
+            return None
+        is_named = encoder.by_label and is_table(X)
+        if isinstance(given, str) or (given is None and is_named):
+            given = X
+        return encoder.encode(given)
+
+    def _scores(self, z: Design, n_records: int) -> Floats:
+        if z.n_records != n_records:
+            raise DomainError(f"nonproportional has {z.n_records} rows, but X has {n_records}.")
+        scores = z.times(self.to_scores, self.coordinates.z.basis.centre)
+        crossing = find_crossing(self.intercepts, self.loadings, scores)
+        if crossing is not None:
+            record, level = crossing
+            raise DomainError(
+                f"The nonproportional curves cross for the record at index {record}: the level "
+                f"{self.scale.labels[[level]].item()!r} would have a negative probability. Its "
+                "nonproportional terms lie beyond the range in which the model holds."
+            )
+        return scores
+
+    def _effects_of(self, groups: Any, n_records: int) -> Floats:
+        """The fitted groups' modes. A new group has the mode of its prior, 0."""
+        if self.group_labels is None or self.group_effects is None:
+            raise DomainError("groups= is given, but the fit has no groups.")
+        labels, codes = read_labels("groups", groups, n_records)
+        if len(labels) and isinstance(labels[0], str) != isinstance(self.group_labels[0], str):
+            raise DomainError(
+                f"groups has labels such as {labels[:1].item()!r}, but those of the fit are like "
+                f"{self.group_labels[:1].item()!r}."
+            )
+        places = np.searchsorted(self.group_labels, labels) % len(self.group_labels)
+        is_known = self.group_labels[places] == labels
+        return np.where(is_known, self.group_effects[places], 0.0)[codes]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Predictions:
+    """The methods of a fit that take new records.
+
+    X is of the kind that the fit took: a frame's columns are matched by name, and a formula is
+    applied with the fit's levels and knots. `nonproportional` is read from the same frame unless it
+    is given. `offset` is 0 unless it is given. `groups` adds those groups' modes; without it, and
+    for a group that the fit has not seen, the random intercept is 0.
+    """
+
+    _predictor: Predictor
+
+    def predict_proba(
+        self, X: Any = None, *, offset: Any = None, nonproportional: Any = None, groups: Any = None
+    ) -> Floats:
+        """P(Y = level): a row per record, a column per level.
+
+        Each is a cell with its exact width, so it keeps its digits however small it is.
+
+        >>> sl.ordinal.fit([1, 2, 2, 5]).predict_proba().round(12)
+        array([[0.25, 0.5 , 0.25]])
+        """
+        return self._predictor.curves(X, offset, nonproportional, groups).probabilities()
+
+    def predict_exceedance(
+        self, X: Any, y: Any, *, offset: Any = None, nonproportional: Any = None, groups: Any = None
+    ) -> Floats:
+        """P(Y >= y): a row per record, a column per y. One y gives a vector.
+
+        y need not be a level. A level that is a range counts in full if any of it reaches y, as in
+        the Kaplan–Meier curve. For a categorical outcome, y holds categories.
+
+        >>> sl.ordinal.fit([1, 2, 2, 5]).predict_exceedance(None, [1, 2, 3, 6]).round(12)
+        array([[1.  , 0.75, 0.25, 0.  ]])
+        """
+        levels = self._predictor.scale.first_at_or_above(y)
+        curves = self._predictor.curves(X, offset, nonproportional, groups)
+        return curves.exceedance(levels.ravel()).reshape(len(curves.eta), *levels.shape)
+
+    def predict_mean(
+        self,
+        X: Any = None,
+        *,
+        offset: Any = None,
+        nonproportional: Any = None,
+        groups: Any = None,
+        values: Any = None,
+    ) -> Floats:
+        """Σ value × P(Y = level) for each record, without forming the probabilities.
+
+        `values` has a number for each level, and is `levels` by default. An open level counts as
+        its limit, so under right censoring this is the restricted mean.
+
+        >>> sl.ordinal.fit([1, 2, 2, 5]).predict_mean().round(12)
+        array([2.5])
+        """
+        scale = self._predictor.scale
+        if values is None and not scale.is_numeric:
+            raise DomainError("The levels are not numbers: pass values=, a number for each level.")
+        numbers = read_vector("values", values, len(scale))
+        curves = self._predictor.curves(X, offset, nonproportional, groups)
+        return curves.mean(scale.numbers if numbers is None else numbers)
+
+    def predict_quantile(
+        self, X: Any, q: Any, *, offset: Any = None, nonproportional: Any = None, groups: Any = None
+    ) -> NDArray[Any]:
+        """The lowest level with P(Y <= level) >= q: a row per record, a column per q.
+
+        One q gives a vector. The results are entries of `levels`, so a quantile in an open level
+        is reported at its limit.
+
+        >>> sl.ordinal.fit([1, 2, 2, 5]).predict_quantile(None, [0.1, 0.5, 0.9])
+        array([[1, 2, 5]])
+        """
+        shares = np.asarray(q, np.float64)
+        if not ((shares >= 0) & (shares <= 1)).all():
+            raise DomainError(f"q is {q}: it must lie between 0 and 1.")
+        curves = self._predictor.curves(X, offset, nonproportional, groups)
+        levels = curves.quantile_levels(shares.ravel()).reshape(len(curves.eta), *shares.shape)
+        return self._predictor.scale.labels[levels]

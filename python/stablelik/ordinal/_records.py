@@ -1,0 +1,185 @@
+"""The records of an ordinal fit as the C++ passes read them, and the sums that they return."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._fit import Floats
+
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Levels = NDArray[np.int32]
+
+_ROW_PADDING = 4
+
+
+def padded(n_columns: int) -> int:
+    """The width of a matrix of covariates, which ends in columns of zeros."""
+    return -(-n_columns // _ROW_PADDING) * _ROW_PADDING
+
+
+def pad_columns(matrix: Floats) -> Floats:
+    rows = np.zeros((len(matrix), padded(matrix.shape[1])))
+    rows[:, : matrix.shape[1]] = matrix
+    return rows
+
+
+class Sums(NamedTuple):
+    """A log-likelihood with its gradient and information.
+
+    `ground` holds the row sums of the intercepts' block of the information, and `link` minus the
+    entries between each intercept and the next: an r × r matrix each, for nodes of size r.
+    `record_links` are the records' own links, kept if some of them skip intercepts.
+    Only the lower triangle of `corner` is meaningful.
+    """
+
+    value: float
+    gradient: Floats
+    ground: Floats
+    link: Floats
+    border: Floats
+    corner: Floats
+    record_links: Floats
+
+
+@dataclass(frozen=True)
+class Records:
+    """Records with standardised covariates, sorted by the first intercept that they use.
+
+    The parameter vector has a node for each intercept (the intercept, then its free effects) and a
+    border (the coefficients of `x`, then any constrained effects of `z`, both with their padding).
+    With free effects, `z` starts with a column of ones. Constrained ones are `shape` × z'γ.
+    """
+
+    link: str
+    n_intercepts: int
+    level: Levels
+    highest: Levels
+    weights: Floats | None
+    offset: Floats | None
+    x: Floats
+    n_x: int
+    z: Floats
+    n_z: int = 0
+    shape: Floats | None = None
+
+    @property
+    def node_size(self) -> int:
+        return 1 + self.n_z if self.shape is None else 1
+
+    @property
+    def n_nodes(self) -> int:
+        return self.n_intercepts * self.node_size
+
+    @property
+    def border_width(self) -> int:
+        return int(self.x.shape[1] + (0 if self.shape is None else self.z.shape[1]))
+
+    @property
+    def n_parameters(self) -> int:
+        return self.n_nodes + self.border_width
+
+    @property
+    def coef_slice(self) -> slice:
+        return slice(self.n_nodes, self.n_nodes + self.n_x)
+
+    @property
+    def gamma_slice(self) -> slice:
+        """Where the constrained effects are; empty if there are none."""
+        first = self.n_nodes + self.x.shape[1]
+        return slice(first, first + (0 if self.shape is None else self.n_z))
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(len(self.level) if self.weights is None else self.weights.sum())
+
+    @cached_property
+    def is_censored(self) -> bool:
+        return self.level is not self.highest and bool((self.level != self.highest).any())
+
+    @cached_property
+    def skipping(self) -> Indices:
+        """The records whose two intercepts are not neighbours."""
+        if not self.is_censored:
+            return np.zeros(0, np.intp)
+        two_sided = (self.level > 0) & (self.highest < self.n_intercepts)
+        return np.flatnonzero(two_sided & (self.level < self.highest))
+
+    def intercepts(self, parameters: Floats) -> Floats:
+        return parameters[: self.n_nodes : self.node_size]
+
+    def without_covariates(self) -> "Records":
+        return replace(self.without_effects(), x=self.x[:, :0].copy(), n_x=0)
+
+    def without_effects(self) -> "Records":
+        return replace(self, z=self.z[:, :0].copy(), n_z=0, shape=None)
+
+    def with_effects(self, z: Floats, shape: Floats | None) -> "Records":
+        """With y-dependent effects of these columns, which are free if `shape` is None."""
+        columns = z if shape is not None else np.column_stack([np.ones(len(z)), z])
+        return replace(self, z=pad_columns(columns), n_z=z.shape[1], shape=shape)
+
+    @property
+    def effect_columns(self) -> Floats:
+        first = int(self.node_size > 1)
+        return self.z[:, first : first + self.n_z]
+
+    def on_support(self, kept: Flags) -> "Records":
+        """The same records when only these levels have probability."""
+        below = np.concatenate([[0], np.cumsum(kept)], dtype=np.int32)
+        level, highest = below[self.level], below[1:][self.highest] - 1
+        return replace(self, n_intercepts=int(below[-1]) - 1, level=level, highest=highest)
+
+    def pooled(self, knots: Indices) -> "Records":
+        """The same records when only these intercepts separate levels."""
+        pool = np.cumsum(np.bincount(knots + 1, minlength=self.n_intercepts + 1), dtype=np.int32)
+        level = pool[self.level]
+        highest = pool[self.highest] if self.is_censored else level
+        shape = None if self.shape is None else self.shape[knots]
+        return replace(self, n_intercepts=len(knots), level=level, highest=highest, shape=shape)
+
+    def cells(self, parameters: Floats) -> Floats:
+        """Rows of the records' lower ends, upper ends and widths."""
+        return _core.ordinal_cells(self, parameters[: self.n_parameters], False)
+
+    def movements(self, direction: Floats) -> Floats:
+        """Like `cells`, for how far the finite ends move along a direction."""
+        return _core.ordinal_cells(self, direction[: self.n_parameters], True)
+
+    def pull_back(self, slopes: Floats) -> Floats:
+        """The gradient that rows of slopes in the lower end, upper end and shift add up to."""
+        _, nodes, border = _core.ordinal_sums(self, None, slopes, False, 0.0, False)
+        return self._join(nodes, border)
+
+    def sums(self, parameters: Floats, *, reflect: bool = False, ridge: float = 0.0) -> Sums:
+        """One pass at these parameters. `reflect` and `ridge` make each record's term concave."""
+        return self._pass(parameters, None, reflect, ridge)
+
+    def sums_of_terms(self, terms: Floats, *, ridge: float = 0.0) -> Sums:
+        """The same for known terms, reflected. Its value is 0."""
+        return self._pass(None, terms, True, ridge)
+
+    def _pass(
+        self, parameters: Floats | None, terms: Floats | None, reflect: bool, ridge: float
+    ) -> Sums:
+        value, nodes, border_gradient, ground, link, border, corner, record_links = (
+            _core.ordinal_sums(self, parameters, terms, reflect, ridge, len(self.skipping) > 0)
+        )
+        blocks = np.s_[: self.n_intercepts, :, : self.node_size]
+        gradient = self._join(nodes, border_gradient)
+        return Sums(
+            value,
+            gradient,
+            ground[blocks],
+            link[blocks],
+            border[: self.n_nodes],
+            corner,
+            record_links,
+        )
+
+    def _join(self, nodes: Floats, border: Floats) -> Floats:
+        return np.concatenate([nodes[: self.n_intercepts, : self.node_size].ravel(), border])

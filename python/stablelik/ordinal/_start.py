@@ -1,0 +1,147 @@
+"""Starting values, from the data or from the caller."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import links
+from .._errors import DomainError
+from .._fit import Floats
+from ._coordinates import Coordinates
+from ._groups import Grouping
+from ._records import Records
+
+# The variance of each link's distribution; for the Cauchy, that of a normal with its quartiles.
+LINK_VARIANCES = {
+    "logit": math.pi**2 / 3,
+    "probit": 1.0,
+    "loglog": math.pi**2 / 6,
+    "cloglog": math.pi**2 / 6,
+    "cauchit": 2.2,
+}
+MIRROR_LINKS = {"loglog": "cloglog", "cloglog": "loglog"}
+
+
+def level_weights(records: Records) -> tuple[Floats, Floats]:
+    """The weight that ends at each level, and that of right-censored records that start there.
+
+    Other censored records are spread evenly over their levels.
+    """
+    n_levels = records.n_intercepts + 1
+    if not records.is_censored:
+        ending = np.bincount(records.level, records.weights, n_levels)
+        return np.asarray(ending, np.float64), np.zeros(n_levels)
+    level, highest = records.level, records.highest
+    weights = np.ones(len(level)) if records.weights is None else records.weights
+    is_exact = level == highest
+    is_open = (highest == n_levels - 1) & ~is_exact
+    share = weights * ~(is_exact | is_open) / (highest - level + 1)
+    steps = np.bincount(level, share, n_levels + 1) - np.bincount(highest + 1, share, n_levels + 1)
+    spread = np.maximum(np.cumsum(steps[:-1]), 0)
+    ending = np.bincount(level, weights * is_exact, n_levels) + spread
+    starting = np.bincount(level, weights * is_open, n_levels)
+    return np.asarray(ending, np.float64), np.asarray(starting, np.float64)
+
+
+def marginal_intercepts(records: Records) -> Floats:
+    """The intercepts without covariates: exact unless a record is left- or interval-censored."""
+    mass, censored = level_weights(records)
+    if censored.any():
+        mass[:-1] = np.where(mass[:-1] > 0, mass[:-1], mass[mass > 0].min())
+        survivors = np.cumsum((mass + censored)[::-1])[-2::-1]
+        reaching = np.cumprod(np.append(1.0, survivors / (survivors + mass[:-1])))
+        mass = reaching * np.append(mass[:-1] / (survivors + mass[:-1]), 1.0)
+    below, above = np.cumsum(mass), np.cumsum(mass[::-1])[::-1]
+    middle = int(np.searchsorted(below, below[-1] / 2))
+    mirror = getattr(links, MIRROR_LINKS.get(records.link, records.link))
+    low = -mirror.ppf(below[:middle] / below[-1])
+    return np.concatenate([low, getattr(links, records.link).ppf(above[middle + 1 :] / above[0])])
+
+
+def default_start(records: Records, coef: Floats | None = None) -> Floats:
+    """Marginal intercepts, stretched to cover the spread of the linear predictor."""
+    parameters = np.zeros(records.n_parameters)
+    eta = records.offset
+    if coef is not None:
+        parameters[records.coef_slice] = coef
+        eta = records.x[:, : records.n_x] @ coef + (0 if eta is None else eta)
+    variance = 0 if eta is None else np.average(eta**2, weights=records.weights)
+    stretch = math.sqrt(1 + variance / LINK_VARIANCES[records.link])
+    parameters[: records.n_intercepts] = stretch * marginal_intercepts(records)
+    return parameters
+
+
+def with_group_sd(records: Records, grouping: Grouping, parameters: Floats) -> Floats:
+    """From a fit without groups: one scoring step in the variance, and the stretch it implies."""
+    link = getattr(links, records.link)
+    found = link.cell_derivatives(*records.cells(parameters), fields=("d_shift", "d2_shift"))
+    weights = 1.0 if records.weights is None else records.weights
+    score = np.bincount(grouping.codes, weights * found.d_shift)
+    information = np.abs(np.bincount(grouping.codes, weights * found.d2_shift))
+    precision = 1 / (1 + information)
+    excess = ((score**2 - information) * precision**2).sum()
+    variance = excess / max(((information * precision) ** 2).sum(), 1e-300)
+    share = min(max(variance / LINK_VARIANCES[records.link], 0.003), 0.8)
+    stretch = 1 / math.sqrt(1 - share)
+    sd = math.sqrt(share * LINK_VARIANCES[records.link])
+    return np.append(parameters * stretch, sd * stretch)
+
+
+def with_effects(plain: Records, records: Records, parameters: Floats) -> Floats:
+    """The parameters of `plain`, for the same records with y-dependent effects of 0."""
+    extended = np.zeros(records.n_parameters + len(parameters) - plain.n_parameters)
+    records.intercepts(extended)[:] = plain.intercepts(parameters)
+    extended[records.coef_slice] = parameters[plain.coef_slice]
+    extended[records.n_parameters :] = parameters[plain.n_parameters :]
+    return extended
+
+
+@dataclass(frozen=True)
+class Start:
+    """The caller's starting values, in the user's terms."""
+
+    coef: Floats | None = None
+    intercepts: Floats | None = None
+    group_sd: float = 0.0
+
+    def parameters(self, records: Records, coordinates: Coordinates) -> Floats:
+        """For records without effects. Intercepts for another set of levels are not used."""
+        assert self.coef is not None
+        coef = coordinates.x.basis.to_internal(self.coef)
+        parameters = default_start(records, coef)
+        if self.intercepts is not None and len(self.intercepts) == records.n_intercepts:
+            shift = coordinates.intercept_shift(self.coef, np.zeros(0))
+            parameters[: records.n_intercepts] = self.intercepts + shift
+        return parameters
+
+
+def read_start(start: Any, names: list[str], n_intercepts: int) -> Start:
+    """From coefficients, intercepts and coefficients, an earlier fit or a last iterate."""
+    if start is None:
+        return Start()
+    if hasattr(start, "intercepts"):
+        start = {name: getattr(start, name) for name in ("coef", "intercepts", "gamma", "group_sd")}
+    if not isinstance(start, Mapping):
+        values = np.array(start, np.float64, ndmin=1)
+        split = n_intercepts if len(values) == n_intercepts + len(names) else 0
+        start = {"coef": values[split:], "intercepts": values[:split]}
+
+    coef = np.array(start.get("coef", np.zeros(len(names))), np.float64, ndmin=1)
+    if coef.shape != (len(names),):
+        raise DomainError(
+            f"start has {coef.size} values: it needs one for each of {names}, and may begin with "
+            f"the {n_intercepts} intercepts."
+        )
+    # Intercepts that go with y-dependent effects are no use without them.
+    has_effects = np.size(start.get("gamma", ())) > 0
+    intercepts = np.array(() if has_effects else start.get("intercepts", ()), np.float64, ndmin=1)
+    group_sd = float(start.get("group_sd") or 0)
+    if not np.isfinite([*coef, group_sd]).all() or not np.isfinite(intercepts).all():
+        raise DomainError("start must be finite.")
+    if (np.diff(intercepts) > 0).any():
+        index = int((np.diff(intercepts) > 0).argmax()) + 1
+        raise DomainError(f"Intercept {index} of start is {intercepts[index]}: they must descend.")
+    return Start(coef, intercepts, group_sd)

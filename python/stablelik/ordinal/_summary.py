@@ -1,0 +1,101 @@
+"""The printed report of an ordinal fit, which stays short at any number of levels."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._fit import Summary, coefficient_rows, critical_value, format_number, format_p_value
+from ._objective import Objective
+from ._records import Indices, Records
+from ._start import level_weights
+
+if TYPE_CHECKING:
+    from ._result import OrdinalFit
+
+_MOST_INTERCEPTS = 12
+_SHOWN_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+# With fewer records than this to a level, the exact maximum overstates a constrained effect.
+_THIN_LEVEL = 10
+
+
+def summarize(fit: "OrdinalFit", objective: Objective, level: float) -> Summary:
+    records = objective.records
+    shown = _shown_intercepts(records)
+    cuts = [_cut_name(*fit.level_bounds[index + 1]) for index in shown]
+    errors = np.sqrt(fit.joint_cov(shown).diagonal()[: len(shown)])
+    tables = [coefficient_rows(fit.names, fit.coef, fit.se, level)]
+    if fit.constraint_coef is not None and fit.constraint_se is not None:
+        names = [f"{name} × f(y)" for name in fit.gamma_names]
+        tables.append(coefficient_rows(names, fit.constraint_coef, fit.constraint_se, level))
+    elif fit.gamma_names:
+        names = [f"{name}, {cut}" for name in fit.gamma_names for cut in cuts]
+        gamma, gamma_se = fit.gamma[shown].T.ravel(), fit.gamma_se[shown].T.ravel()
+        tables.append(coefficient_rows(names, gamma, gamma_se, level))
+    tables.append(coefficient_rows(cuts, fit.intercepts[shown], errors, level))
+
+    notes = []
+    if len(shown) < len(fit.intercepts):
+        notes.append(f"{len(shown)} of {len(fit.intercepts):,} intercepts are shown.")
+    if fit.pooled_levels is not None:
+        notes.append(
+            f"The estimates maximise the likelihood of {fit.pooled_levels:,} pools of neighbouring "
+            "levels, because\nsingle levels hold too few records to estimate a constrained effect."
+        )
+    elif records.shape is not None and (
+        max(records.total_weight, len(records.level)) < _THIN_LEVEL * len(fit.levels)
+    ):
+        notes.append("The levels hold few records each, which overstates a constrained effect.")
+    title = f"Ordinal regression, {fit.link} link"
+    return Summary.build(title, _facts(fit, objective, level), tables, notes)
+
+
+def _facts(fit: "OrdinalFit", objective: Objective, level: float) -> list[tuple[str, str]]:
+    records = objective.records
+    n_censored = np.count_nonzero(records.level != records.highest)
+    several = f" ({n_censored:,} span several levels)" if n_censored else ""
+    facts = [("Records", f"{len(records.level):,}{several}")]
+    if records.weights is not None:
+        facts.append(("Total weight", f"{records.total_weight:,.10g}"))
+    facts.append(("Levels", f"{len(fit.levels):,}"))
+    if objective.grouping is not None:
+        n_nodes = len(objective.grouping.nodes)
+        method = "Laplace" if n_nodes == 1 else f"{n_nodes} quadrature nodes"
+        facts.append(("Groups", f"{len(objective.grouping):,} ({method})"))
+        facts.append(("Group SD", _describe_spread(fit.group_sd or 0, fit.group_sd_se or 0, level)))
+    facts.append(("Log-likelihood", f"{fit.loglik:.4f}"))
+    penalised = "" if objective.penalty is None else f" (penalised: {fit.df:.2f} effective df)"
+    facts.append(("AIC", f"{fit.aic:.4f}{penalised}"))
+    if fit.names or fit.gamma_names:
+        statistic, df, p_value = fit.lr_test()
+        test = f"χ² = {statistic:.2f} on {df:.4g} df, p = {format_p_value(p_value)}"
+        facts.append(("Against the null", test.replace("= <", "< ")))
+    return facts
+
+
+def _describe_spread(sd: float, error: float, level: float) -> str:
+    """The interval is formed on the log, unless 0 is plausible."""
+    if sd == 0:
+        return "0 (the groups differ no more than chance explains)"
+    margin = critical_value(level) * error
+    low, high = 0.0, sd + margin
+    if margin < sd:
+        low, high = sd * math.exp(-margin / sd), sd * math.exp(margin / sd)
+    return (
+        f"{format_number(sd)} (std. error {format_number(error)}; {100 * level:g}% interval "
+        f"{format_number(low)} to {format_number(high)})"
+    )
+
+
+def _shown_intercepts(records: Records) -> Indices:
+    if records.n_intercepts <= _MOST_INTERCEPTS:
+        return np.arange(records.n_intercepts)
+    below = np.cumsum(level_weights(records)[0])[:-1]
+    found = np.searchsorted(below, np.multiply(_SHOWN_QUANTILES, below[-1]))
+    return np.unique(found)
+
+
+def _cut_name(low: Any, high: Any) -> str:
+    if not isinstance(low, float):
+        return f"y >= {low}"
+    return f"y {'>' if high == math.inf else '>='} {low:.8g}"

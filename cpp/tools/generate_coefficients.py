@@ -1,4 +1,4 @@
-"""Write math/coefficients.hpp; with --check, fail if the committed file differs."""
+"""Write the coefficients' headers in math/; with --check, fail if a committed file differs."""
 
 import argparse
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 import mpmath as mp
 from minimax import Approximation, chebyshev_nodes, fit
 
-HEADER = Path(__file__).parents[1] / "include/stablelik/math/coefficients.hpp"
+MATH = Path(__file__).parents[1] / "include/stablelik/math"
 
 
 def constant(name: str, value: mp.mpf) -> str:
@@ -138,7 +138,7 @@ def quantiles() -> str:
     ) + section("tail_quantile", "t + ndtri_exp(-t^2 / 2) in x = t - 2, for 2.3 <= t <= 39.", tail)
 
 
-def header() -> str:
+def common() -> str:
     log_sqrt_two_pi = mp.log(2 * mp.pi) / 2
     constants = {
         "pi": +mp.pi,
@@ -154,10 +154,7 @@ def header() -> str:
         "tan_eighth_pi": mp.tan(mp.pi / 8),
     }
     return (
-        "// Written by cpp/tools/generate_coefficients.py. Change that script, not this file.\n"
-        '#pragma once\n\n#include "stablelik/math/polynomial.hpp"\n\n'
-        "// clang-format off\nnamespace stablelik::STABLELIK_TARGET {\n\n"
-        + "".join(constant(name, value) for name, value in constants.items())
+        "".join(constant(name, value) for name, value in constants.items())
         + split_constant("log_two", mp.log(2))
         + split_constant("log_sqrt_two_pi", log_sqrt_two_pi)
         + elementary()
@@ -168,6 +165,38 @@ def header() -> str:
             "erfcx_excess", "1 / (sqrt(pi) erfcx(x)) - x for x >= 0.", mp.sqrt(2), 9, 1e-6
         )
         + quantiles()
+    )
+
+
+def counts() -> str:
+    atanh = fit(
+        lambda z: 2 * (mp.atanh(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
+        lambda z: mp.sqrt(z) / 2,
+        chebyshev_nodes(0, 0.25),
+        12,
+    )
+    shift = fit(
+        lambda x: mp.exp(2 * (mp.loggamma(x + 1) - x * mp.log(x) + x)) / (2 * mp.pi) - x,
+        lambda x: 1 / x,
+        [1 / t for t in chebyshev_nodes(0, 1)],
+        7,
+        7,
+    )
+    return (
+        constant("sqrt_two", mp.sqrt(2))
+        + section("atanh_remainder", "2 (atanh(t) - t) / t^3 in x = t^2 <= 1/4.", atanh)
+        + section(
+            "stirling_shift", "The r in x! = sqrt(2 pi (x + r)) (x / e)^x, for x >= 1.", shift
+        )
+    )
+
+
+def header(body: str) -> str:
+    return (
+        "// Written by cpp/tools/generate_coefficients.py. Change that script, not this file.\n"
+        '#pragma once\n\n#include "stablelik/math/polynomial.hpp"\n\n'
+        "// clang-format off\nnamespace stablelik::STABLELIK_TARGET {\n\n"
+        + body
         + "\n}  // namespace stablelik::STABLELIK_TARGET\n// clang-format on\n"
     )
 
@@ -176,12 +205,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    with mp.workdps(200):
-        text = header()
-    if not check:
-        HEADER.write_text(text)
-    elif HEADER.read_text() != text:
-        sys.exit(f"{HEADER.name} differs from what {Path(__file__).name} writes")
+    for name, body in {"coefficients.hpp": common, "count_coefficients.hpp": counts}.items():
+        with mp.workdps(200):
+            text = header(body())
+        if not check:
+            (MATH / name).write_text(text)
+        elif (MATH / name).read_text() != text:
+            sys.exit(f"{name} differs from what {Path(__file__).name} writes")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 -801.42221
 """
 
-from . import _core, censored, links, ordinal, plot, residuals, special
+from . import _core, binomial, censored, links, ordinal, plot, poisson, residuals, special
 from ._config import get_num_threads, set_num_threads, show_config, simd_target
 from ._derivatives import Derivatives
 from ._errors import ConvergenceError, DomainError
@@ -20,11 +20,13 @@ __all__ = [
     "Derivatives",
     "DomainError",
     "Observations",
+    "binomial",
     "censored",
     "get_num_threads",
     "links",
     "ordinal",
     "plot",
+    "poisson",
     "residuals",
     "set_num_threads",
     "show_config",

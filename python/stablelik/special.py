@@ -15,11 +15,15 @@ __all__ = [
     "inverse_mills",
     "log1mexp",
     "log1pexp",
+    "log1pmx",
+    "log_binom",
     "log_ndtr",
     "logdiffexp",
     "ndtr",
     "ndtri",
     "ndtri_exp",
+    "xlog1py",
+    "xlogy",
 ]
 
 
@@ -115,5 +119,37 @@ logdiffexp = _define(
 
     >>> print(f"{sl.special.logdiffexp(-1000.0, -1001.0):.12g}")
     -1000.45867515
+    """,
+)
+log1pmx = _define(
+    "log1pmx",
+    """log(1 + x) - x, for x >= -1, within 4 ULP.
+
+    >>> print(f"{sl.special.log1pmx(1e-10):.12g}")
+    -4.99999999967e-21
+    """,
+)
+xlogy = _define(
+    "xlogy",
+    """x1 log(x2), for x2 >= 0, within 4 ULP. It is 0 where x1 is 0 and x2 is not NaN.
+
+    >>> sl.special.xlogy([0, 2], [0.0, 0.5]).round(6)
+    array([ 0.      , -1.386294])
+    """,
+)
+xlog1py = _define(
+    "xlog1py",
+    """x1 log(1 + x2), for x2 >= -1, within 4 ULP. It is 0 where x1 is 0 and x2 is not NaN.
+
+    >>> sl.special.xlog1py([0, 2], [-1.0, 1e-20])
+    array([0.e+00, 2.e-20])
+    """,
+)
+log_binom = _define(
+    "log_binom",
+    """The log of the binomial coefficient "x1 choose x2", for real 0 <= x2 <= x1, within 8 ULP.
+
+    >>> print(f"{sl.special.log_binom(1e20, 100):.12g}")
+    4241.43081043
     """,
 )

@@ -5,6 +5,8 @@
 #include "stablelik/links/links.hpp"
 #include "stablelik/math/log_exp.hpp"
 #include "stablelik/math/normal_quantile.hpp"
+#include "stablelik/math/xlogy.hpp"
+#include "stablelik/scalar/counts.hpp"
 #include "stablelik/version.hpp"
 
 namespace stablelik {
@@ -14,6 +16,8 @@ using STABLELIK_TARGET::erfcx, STABLELIK_TARGET::ndtr, STABLELIK_TARGET::log_ndt
 using STABLELIK_TARGET::exp, STABLELIK_TARGET::expm1, STABLELIK_TARGET::expm1_kahan,
     STABLELIK_TARGET::log, STABLELIK_TARGET::log1p, STABLELIK_TARGET::log1pexp,
     STABLELIK_TARGET::log1mexp, STABLELIK_TARGET::logdiffexp;
+using STABLELIK_TARGET::xlogy, STABLELIK_TARGET::xlog1py, STABLELIK_TARGET::log1pmx,
+    STABLELIK_TARGET::log_binom;
 
 using STABLELIK_TARGET::cdf, STABLELIK_TARGET::sf, STABLELIK_TARGET::logcdf,
     STABLELIK_TARGET::logsf, STABLELIK_TARGET::pdf, STABLELIK_TARGET::logpdf, STABLELIK_TARGET::ppf;
@@ -21,5 +25,8 @@ using STABLELIK_TARGET::cell, STABLELIK_TARGET::log_cell, STABLELIK_TARGET::cell
     STABLELIK_TARGET::CellDerivatives;
 using STABLELIK_TARGET::Logit, STABLELIK_TARGET::Probit, STABLELIK_TARGET::Loglog,
     STABLELIK_TARGET::Cloglog, STABLELIK_TARGET::Cauchit;
+
+namespace binomial = STABLELIK_TARGET::binomial;
+namespace poisson = STABLELIK_TARGET::poisson;
 
 }  // namespace stablelik

@@ -1,0 +1,155 @@
+// The binomial model, given the probability or the mean (see counts.hpp). A record is the
+// successes, the trials and then the parameter.
+#pragma once
+
+#include "stablelik/math/log_binom.hpp"
+#include "stablelik/models/counts.hpp"
+#include "stablelik/simd/exact.hpp"
+
+namespace stablelik::STABLELIK_TARGET::binomial {
+
+/// The expected successes and failures, and the successes less theirs, each to full precision.
+template <class V>
+struct Means {
+  V successes;
+  V failures;
+  V excess;
+};
+
+/// What the forms share. The deviance is a Poisson deviance for each of the two outcomes.
+struct Counts {
+  static constexpr int inputs = 3;
+  static constexpr bool has_bernoulli = true;
+
+  template <class V>
+  static STABLELIK_OUTLINE V peak(const V* in) noexcept {
+    return binomial_peak<V>(in[0], in[1] - in[0], in[1]);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE Mask<V> is_bernoulli(const V* in) noexcept {
+    return in[1] == 1.0 && (in[0] == 0.0 || in[0] == 1.0);
+  }
+
+ protected:
+  template <bool Whole, class V, class Require>
+  static STABLELIK_INLINE void check_counts(const V* in, Require& require) noexcept {
+    check_count<Whole>(in, 1, require);
+    check_count<Whole>(in, 0, require);
+    require.data(in[0] <= in[1], 0, "must not exceed its trials");
+  }
+
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance_from(const V* in,
+                                                            const Means<V>& means) noexcept {
+    return {half_deviance(in[0], means.successes, means.excess) +
+                half_deviance<V>(in[1] - in[0], means.failures, -means.excess),
+            means.excess,
+            min(means.successes, means.failures) > least_moderate && in[1] < most_moderate};
+  }
+
+  /// The means are times scale^2, and `log_tail` is the log of the smaller probability.
+  template <class V>
+  static STABLELIK_OUTLINE ExtremeDeviance<V> extreme_deviance_from(const V* in, const V& scale,
+                                                                    const Means<V>& means,
+                                                                    const V& log_tail) noexcept {
+    const Mask<V> flipped = means.failures < means.successes;
+    const V failures = in[1] - in[0];
+    const V rare = select(flipped, failures, in[0]), common = select(flipped, in[0], failures);
+    const V excess = select(flipped, -means.excess, means.excess);
+    const V other =
+        half_deviance<V>(common * scale * scale, max(means.successes, means.failures), -excess);
+    const ExtremeDeviance<V> found = scaled_deviance<V>(rare, log_ratio(rare, in[1]) - log_tail,
+                                                        scale, min(means.successes, means.failures),
+                                                        excess, select(in[1] == 0.0, 0.0, other));
+    return {found.half, select(flipped, -found.residual, found.residual) + 0.0};
+  }
+
+  /// The log probability of a success where `success`, and else of a failure.
+  template <class V>
+  static STABLELIK_INLINE V log_probability(const Mask<V>& success, const V& p) noexcept {
+    return log_near_one<V>(select(success, p, 1.0 - p), select(success, p - 1.0, -p));
+  }
+};
+
+struct GivenP : Counts {
+  template <bool Whole, class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    check_counts<Whole>(in, require);
+    require.parameter(in[2] >= 0.0 && in[2] <= 1.0, 2, "must be from 0 to 1");
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V bernoulli(const V* in) noexcept {
+    return log_probability<V>(in[0] > 0.0, in[2]) + 0.0;
+  }
+
+  template <int Order, class V>
+  static STABLELIK_OUTLINE Curve<V> curve(const V* in) noexcept {
+    const V successes = in[0], failures = in[1] - in[0], p = abs(in[2]);
+    Curve<V> curve{absorbing_product(select(successes > 0.0, successes, failures), bernoulli(in))};
+    const Mask<V> both = min(successes, failures) > 0.0;
+    if (any(both)) {
+      curve.value = curve.value + select(both, failures * log1p<V>(-p), 0.0);
+    }
+    curve.value = curve.value + 0.0;
+    if constexpr (Order >= 1) {
+      // An outcome that was not seen may have probability 0.
+      const V of_success = select(successes == 0.0, 1.0, p);
+      const V of_failure = select(failures == 0.0, 1.0, 1.0 - p);
+      const V rise = successes / of_success, fall = failures / of_failure;
+      curve.slope = rise - fall;
+      if constexpr (Order >= 2) curve.curvature = 0.0 - (rise / of_success + fall / of_failure);
+    }
+    return curve;
+  }
+
+  template <class V>
+  static STABLELIK_OUTLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+    return deviance_from(in, means(in[0], in[1], in[2]));
+  }
+
+  template <class V>
+  static STABLELIK_OUTLINE ExtremeDeviance<V> extreme_deviance(const V* in) noexcept {
+    const V scale = scale_for(sqrt(in[1])), p = abs(in[2]);
+    return extreme_deviance_from(in, scale,
+                                 means<V>(in[0] * scale * scale, in[1] * scale * scale, p),
+                                 log<V>(min(p, 1.0 - p)));
+  }
+
+ private:
+  template <class V>
+  static STABLELIK_INLINE Means<V> means(const V& successes, const V& trials, const V& p) noexcept {
+    return {trials * p, exact_mul_add<V>(-trials, p, trials),
+            exact_mul_add<V>(-trials, p, successes)};
+  }
+};
+
+/// For deviances alone.
+struct GivenMean : Counts {
+  template <bool Whole, class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    check_counts<Whole>(in, require);
+    require.parameter(in[2] >= 0.0 && in[2] <= in[1], 2, "must be from 0 to its trials");
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V bernoulli(const V* in) noexcept {
+    return GivenP::bernoulli(in);
+  }
+
+  template <class V>
+  static STABLELIK_OUTLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+    return deviance_from<V>(in, {in[2], in[1] - in[2], in[0] - in[2]});
+  }
+
+  template <class V>
+  static STABLELIK_OUTLINE ExtremeDeviance<V> extreme_deviance(const V* in) noexcept {
+    const V scale = scale_for(sqrt(in[1])), mean = abs(in[2]), rest = in[1] - mean;
+    return extreme_deviance_from<V>(
+        in, scale, {mean * scale * scale, rest * scale * scale, (in[0] - mean) * scale * scale},
+        log_ratio(min(mean, rest), in[1]));
+  }
+};
+
+}  // namespace stablelik::STABLELIK_TARGET::binomial

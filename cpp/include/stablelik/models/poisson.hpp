@@ -1,0 +1,122 @@
+// The Poisson model's two forms (see counts.hpp). A record is the count and then the parameter.
+#pragma once
+
+#include "stablelik/math/exp.hpp"
+#include "stablelik/math/log_binom.hpp"
+#include "stablelik/models/counts.hpp"
+
+namespace stablelik::STABLELIK_TARGET::poisson {
+
+/// What the forms share.
+struct Counts {
+  static constexpr int inputs = 2;
+  static constexpr bool has_bernoulli = false;
+
+  template <class V>
+  static STABLELIK_OUTLINE V peak(const V* in) noexcept {
+    return poisson_peak(in[0]);
+  }
+
+ protected:
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance_from(const V& count, const V& mean,
+                                                            const V& excess) noexcept {
+    return {half_deviance(count, mean, excess), excess,
+            mean > least_moderate && count + mean < most_moderate};
+  }
+};
+
+struct GivenMean : Counts {
+  template <bool Whole, class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    check_count<Whole>(in, 0, require);
+    require.parameter(in[1] >= 0.0 && in[1] < infinity, 1, "must be finite and at least 0");
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> curve(const V* in) noexcept {
+    const V count = in[0], mean = abs(in[1]);
+    // The mean of a zero count may be 0, and enters only through the term -mean.
+    const V divisor = select(count == 0.0, 1.0, mean);
+    Curve<V> curve{mul_sub(count, log<V>(divisor), mean)};
+    if constexpr (Order >= 1) curve.slope = (count - divisor) / divisor;
+    if constexpr (Order >= 2) curve.curvature = 0.0 - count / divisor / divisor;
+    return curve;
+  }
+
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+    return deviance_from<V>(in[0], in[1], in[0] - in[1]);
+  }
+
+  template <class V>
+  static STABLELIK_OUTLINE ExtremeDeviance<V> extreme_deviance(const V* in) noexcept {
+    const V count = in[0], mean = abs(in[1]);
+    const V scale = scale_for<V>(sqrt(max(count, mean)));
+    return scaled_deviance<V>(count, log_ratio(count, mean), scale, mean * scale * scale,
+                              (count - mean) * scale * scale, 0.0);
+  }
+};
+
+/// eta is the log of the mean, and may be infinite.
+struct GivenEta : Counts {
+  template <bool Whole, class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    check_count<Whole>(in, 0, require);
+    require.parameter(!is_nan(in[1]), 1, "must be a number");
+  }
+
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> curve(const V* in) noexcept {
+    const V count = in[0], eta = in[1];
+    Fitted<V> at = fitted(count, eta);
+    V linear = count * eta;
+    const Mask<V> far = abs(eta) > bound;
+    if (any(far)) {
+      at.mean = select(far, exp<V>(eta), at.mean);
+      at.excess = select(far, count - at.mean, at.excess);
+      linear = select(count == 0.0 || at.mean == infinity, 0.0, linear);
+    }
+    return {linear - at.mean, at.excess, -at.mean};
+  }
+
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+    const Fitted<V> at = fitted(in[0], in[1]);
+    ModerateDeviance<V> fit = deviance_from(in[0], at.mean, at.excess);
+    fit.moderate = fit.moderate && (fit.half > least_moderate || fit.excess == 0.0);
+    return fit;
+  }
+
+  template <class V>
+  static STABLELIK_OUTLINE ExtremeDeviance<V> extreme_deviance(const V* in) noexcept {
+    const V count = in[0], eta = in[1];
+    const V root = exp<V>(eta * 0.5);
+    const V scale = scale_for<V>(max(sqrt(count), root));
+    const V mean = (root * scale) * (root * scale);
+    const V excess = select(abs(eta) < 1.0, fitted(count, eta).excess * scale * scale,
+                            count * scale * scale - mean);
+    return scaled_deviance<V>(count, log_minus(count, eta), scale, mean, excess, 0.0);
+  }
+
+ private:
+  static constexpr double bound = 700;
+
+  template <class V>
+  struct Fitted {
+    V mean;
+    V excess;
+  };
+
+  /// With eta bounded. The excess is taken before the mean is rounded, so a count of 1 keeps the
+  /// digits of a tiny eta.
+  template <class V>
+  static STABLELIK_INLINE Fitted<V> fitted(const V& count, const V& eta) noexcept {
+    const ReducedExp<V> reduced = reduce_exp<1023>(min(max(eta, -bound), bound));
+    const V power = reduced.power();
+    return {mul_add(power, reduced.fraction, power),
+            neg_mul_add(power, reduced.fraction, count - power)};
+  }
+};
+
+}  // namespace stablelik::STABLELIK_TARGET::poisson

@@ -1,0 +1,40 @@
+"""What the binomial and Poisson modules share: the kernels of one parameter form."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ._derivatives import Derivatives
+from ._model import Inputs, Model
+
+
+class Form:
+    """A count model, given one kind of parameter, which follows the data among its inputs."""
+
+    def __init__(
+        self, kernels: str, data: tuple[str, ...], parameter: str, deviances_only: bool = False
+    ) -> None:
+        fields = ("value", f"d_{parameter}", f"d2_{parameter}")
+
+        def model(name: str) -> Model:
+            return Model(f"{kernels}/{name}", (*data, parameter), data, fields)
+
+        self.deviance = model("deviance")
+        self.residual = model("residual")
+        terms = {} if deviances_only else {True: "constant", False: "no-constant"}
+        #: By whether the constant is included.
+        self.likelihood = {key: model(f"{name}/{{}}") for key, name in terms.items()}
+        self._slopes = {key: model(f"{name}/{{}}/slopes") for key, name in terms.items()}
+
+    def derivatives(
+        self,
+        inputs: Inputs,
+        constant: bool,
+        weights: Any,
+        order: int,
+        fields: Iterable[str] | None,
+    ) -> Derivatives:
+        """The value costs more than both derivatives, so it is computed only if it is wanted."""
+        if fields is not None:
+            fields = (fields,) if isinstance(fields, str) else tuple(fields)
+        models = self.likelihood if fields is None or "value" in fields else self._slopes
+        return models[bool(constant)].derivatives(inputs, weights, order, fields)

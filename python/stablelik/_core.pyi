@@ -86,6 +86,7 @@ def censored_newton_system(
     scale: float,
     origin: float,
     unit: float,
+    less_gram: bool,
     /,
 ) -> tuple[float, _Floats, _Floats]: ...
 

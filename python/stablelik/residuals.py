@@ -129,7 +129,9 @@ def randomized(
            [-40.1 ,   1.  ]])
     """
     inputs = _record_inputs(obs, prediction, scale, truncation)
-    shape = check_shapes(zip(_RECORD_INPUTS, map(np.shape, inputs), strict=True))
+    shape = obs.shape
+    if not all(isinstance(each, float) or np.shape(each) == shape for each in inputs[2:]):
+        shape = check_shapes(zip(_RECORD_INPUTS, map(np.shape, inputs), strict=True))
     if repeats is not None:
         if operator.index(repeats) < 0:
             raise DomainError(f"repeats is {repeats}: it must be at least 0")
@@ -139,9 +141,8 @@ def randomized(
     # draw would be the very number that made its time or its noise.
     generator.random()
     fractions = generator.random(shape)
-    # A draw of 0 stands for the first of 2^53 equal steps, and would score -inf.
-    if not fractions.all():
-        fractions[fractions == 0] = 2.0**-54
+    # A draw of 0 would score -inf. This moves it to the middle of its step of 2^-53.
+    np.maximum(fractions, 2.0**-54, out=fractions)
     return _model(dist, "quantile").pointwise((*inputs, fractions))
 
 

@@ -84,7 +84,7 @@ inline double working_value(const CensoredRecords& records, std::size_t i, Units
   const double upper = ends[static_cast<int>(ends[1] != kInfinity)];
   if (std::isinf(lower)) return std::numeric_limits<double>::quiet_NaN();
   const double middle = std::clamp(lower, first, last) / 2 + std::clamp(upper, first, last) / 2;
-  return records.logarithmic ? std::log(middle) : (middle - units.origin) / units.unit;
+  return records.logarithmic ? std::log(middle) : (middle - units.origin) * (1 / units.unit);
 }
 
 /// The weighted sums of (1, z) r, then that of r^2, where r is the working value minus eta.
@@ -104,7 +104,7 @@ inline std::vector<double> residual_moments(const CensoredRecords& records,
       block.predict(coef, residual);
       for (std::size_t i = 0; i < count; ++i) {
         const double value = working_value(records, first + i, units, span[0], span[1]);
-        const double rest = value - records.offset.value_or(first + i, 0) / units.unit;
+        const double rest = value - records.offset.value_or(first + i, 0) * (1 / units.unit);
         residual[i] = block.weights()[i] == 0 || std::isnan(value) ? 0.0 : rest - residual[i];
         square[i] = residual[i] * residual[i];
       }
@@ -127,6 +127,10 @@ class TermBlock {
   TermBlock(const CensoredRecords& records, Units units, double scale)
       : records_(records), units_(units), kernel_(*records.kernel) {
     std::fill_n(inputs_[kScale], kBlock, scale);
+    const std::array ends{records.lower, records.upper, records.low, records.high};
+    for (std::size_t j = 0; j < ends.size(); ++j) {
+      ends_[j] = {ends[j].data, ends[j].stride, units.origin, 1 / units.unit};
+    }
   }
 
   double* operator[](Term term) { return terms_[term]; }
@@ -134,12 +138,8 @@ class TermBlock {
   /// False if the parameters put a record outside the model's domain.
   bool evaluate(DesignBlock& block, const double* coef, std::size_t first, std::size_t count) {
     block.predict(coef, inputs_[kEta]);
-    load(records_.lower, first, count, inputs_[kLower]);
-    load(records_.upper, first, count, inputs_[kUpper]);
-    if (records_.low) {
-      load(records_.low, first, count, inputs_[kLow]);
-      load(records_.high, first, count, inputs_[kHigh]);
-    }
+    row_routines().load(ends_.data(), 2, first, count, inputs_[kLower]);
+    if (records_.low) row_routines().load(&ends_[2], 2, first, count, inputs_[kLow]);
     if (records_.offset) add_offsets(first, count);
     // A record without weight becomes a tame one, so that no infinity is multiplied by its 0.
     for (std::size_t i = records_.weights ? 0 : count; i < block.padded_size(); ++i) {
@@ -159,12 +159,6 @@ class TermBlock {
  private:
   enum Input : unsigned char { kLower, kUpper, kEta, kScale, kLow, kHigh, kInputs };
 
-  void load(Column column, std::size_t first, std::size_t count, double* row) const {
-    const double origin = units_.origin;
-    const double factor = 1 / units_.unit;
-    for (std::size_t i = 0; i < count; ++i) row[i] = (column[first + i] - origin) * factor;
-  }
-
   /// An offset that accounts for most of a record's size is taken from the record instead, where it
   /// rounds away nothing. Added to eta, it would swallow the covariates' digits.
   void add_offsets(std::size_t first, std::size_t count) {
@@ -183,6 +177,7 @@ class TermBlock {
   const CensoredRecords& records_;
   Units units_;
   const Kernel& kernel_;
+  std::array<ScaledColumn, 4> ends_{};
   Rows inputs_{kInputs};
   Rows terms_{2 * kLeftRows};
 };
@@ -195,12 +190,17 @@ struct NewtonSystem {
   std::vector<double> information;
 };
 
+/// With `less_gram`, the coefficients' information lacks the design's Gram matrix. That is all that
+/// the exact records of a normal model contribute, so only the others need be visited.
 inline NewtonSystem newton_system(const CensoredRecords& records, const Covariates& covariates,
-                                  const double* coef, double scale, Units units,
+                                  const double* coef, double scale, Units units, bool less_gram,
                                   const Checkpoint& checkpoint) {
   const std::size_t n_rows = covariates.n_rows();
   const std::size_t scale_start = DesignBlock::products_size(n_rows);
   const std::size_t gram_start = scale_start + DesignBlock::products_size(1);
+  const double square = scale * scale;
+  // Rounded as the kernel rounds an exact record's curvature, so that the two cancel to 0.
+  const double omitted = less_gram ? (1 / scale) * (1 / scale) : 0;
   std::atomic<bool> valid = true;
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, records.weights);
@@ -213,7 +213,9 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
       block.add_products(terms[TermBlock::kDEta], weights, n_rows, sums);
       block.add_products(terms[TermBlock::kD2Scale], weights, 1, sums + scale_start);
       double* curvature = terms[TermBlock::kD2Eta];
-      for (std::size_t i = 0; i < block.padded_size(); ++i) curvature[i] *= weights[i];
+      for (std::size_t i = 0; i < block.padded_size(); ++i)
+        curvature[i] = (curvature[i] + omitted) * weights[i];
+      if (less_gram) block.drop_zeros(curvature);
       block.add_gram(curvature, sums + gram_start);
     }
   };
@@ -227,7 +229,6 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
   const auto information = [&](std::size_t i, std::size_t j) -> double& {
     return system.information[i * size + j];
   };
-  const double square = scale * scale;
   for (std::size_t i = 0; i < n_rows; ++i) {
     const double* products = &sums[kLeftRows * i];
     system.gradient[i] = scale * products[TermBlock::kDEta];

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "../registry.hpp"
@@ -20,15 +22,18 @@ struct Column {
   double value_or(std::size_t i, double absent) const { return data ? (*this)[i] : absent; }
 };
 
-/// The user's covariates, which stand for (column - centre) * factor and are never copied whole.
+/// The user's covariates, which are never copied whole.
 struct Covariates {
-  std::vector<Column> columns;
-  std::vector<double> centre;
-  std::vector<double> factor;
+  std::vector<ScaledColumn> columns;
 
   /// The number of rows in a block: a row of ones, then one for each covariate.
   std::size_t n_rows() const { return columns.size() + 1; }
 };
+
+inline const RowRoutines& row_routines() {
+  static const auto& routines = *static_cast<const RowRoutines*>(find_table("row_products"));
+  return routines;
+}
 
 inline std::size_t round_up(std::size_t n, std::size_t multiple) {
   return (n + multiple - 1) / multiple * multiple;
@@ -41,7 +46,6 @@ class Rows {
   double* operator[](std::size_t row) { return lines_.front().values + row * kRowStride; }
 
  private:
-  static constexpr std::size_t kLine = 8;
   struct alignas(64) Line {
     double values[kLine];
   };
@@ -76,15 +80,14 @@ class DesignBlock {
 
   void load(std::size_t first, std::size_t count) {
     padded_ = round_up(count, kPadding);
-    for (std::size_t j = 0; j < covariates_.columns.size(); ++j) {
-      const Column column = covariates_.columns[j];
-      const double centre = covariates_.centre[j];
-      const double factor = covariates_.factor[j];
-      double* row = rows_[j + 1];
-      for (std::size_t i = 0; i < count; ++i) row[i] = (column[first + i] - centre) * factor;
-    }
+    routines_.load(covariates_.columns.data(), covariates_.columns.size(), first, count, rows_[1]);
     double* weights = weights_[0];
-    for (std::size_t i = 0; i < count; ++i) weights[i] = source_weights_.value_or(first + i, 1.0);
+    if (source_weights_) {
+      const ScaledColumn column{source_weights_.data, source_weights_.stride, 0, 1};
+      routines_.load(&column, 1, first, count, weights);
+    } else {
+      std::fill_n(weights, count, 1.0);
+    }
     std::fill(weights + count, weights + padded_, 0.0);
     for (std::size_t i = source_weights_ ? 0 : count; i < padded_; ++i) {
       if (weights[i] > 0) continue;
@@ -94,6 +97,27 @@ class DesignBlock {
 
   std::size_t padded_size() const { return padded_; }
   const double* weights() { return weights_[0]; }
+
+  void summarize(std::size_t covariate, RowSummary& summary) {
+    routines_.summarize(rows_[covariate + 1], weights_[0], padded_, summary);
+  }
+
+  /// Drops the records whose entry in `factors` is 0, from the block and from `factors`. After
+  /// this, the block serves only for sums weighted by `factors`.
+  void drop_zeros(double* factors) {
+    std::array<std::uint16_t, kBlock> kept{};
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < padded_; ++i) {
+      kept[count] = static_cast<std::uint16_t>(i);
+      count += static_cast<std::size_t>(factors[i] != 0);
+    }
+    for (std::size_t j = 0; j < covariates_.n_rows(); ++j) {
+      double* row = j == 0 ? factors : rows_[j];
+      for (std::size_t i = 0; i < count; ++i) row[i] = row[kept[i]];
+    }
+    padded_ = round_up(count, kLine);
+    std::fill(factors + count, factors + padded_, 0.0);
+  }
 
   /// eta = coef . (1, z) for each record.
   void predict(const double* coef, double* eta) {
@@ -115,7 +139,7 @@ class DesignBlock {
   }
 
  private:
-  const RowRoutines& routines_ = *static_cast<const RowRoutines*>(find_table("row_products"));
+  const RowRoutines& routines_ = row_routines();
   const Covariates& covariates_;
   Column source_weights_;
   Rows rows_;

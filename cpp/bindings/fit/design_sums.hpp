@@ -75,31 +75,14 @@ inline std::vector<double> gram_matrix(const Covariates& covariates, Column weig
   return gram;
 }
 
-struct ColumnSummary {
-  double low = kInfinity;
-  double high = -kInfinity;
-  double sum = 0;
-};
-
-/// The range of each column over the records that have weight, and its weighted sum. The sum is
-/// not finite if any entry is not, whatever its weight.
-inline std::vector<ColumnSummary> summarize_columns(const std::vector<Column>& columns,
-                                                    Column weights, std::size_t n_records) {
-  std::vector<ColumnSummary> summaries(columns.size());
+/// The range and the weighted sum of each covariate, over the records that have weight.
+inline std::vector<RowSummary> summarize_columns(const Covariates& covariates, Column weights,
+                                                 std::size_t n_records) {
+  std::vector<RowSummary> summaries(covariates.columns.size(), {kInfinity, -kInfinity, 0});
+  DesignBlock block(covariates, weights);
   for (std::size_t first = 0; first < n_records; first += kBlock) {
-    const std::size_t last = std::min(first + kBlock, n_records);
-    for (std::size_t j = 0; j < columns.size(); ++j) {
-      ColumnSummary block{summaries[j].low, summaries[j].high};
-      for (std::size_t i = first; i < last; ++i) {
-        const double value = columns[j][i];
-        const double weight = weights.value_or(i, 1.0);
-        block.sum += weight * value;
-        if (weight == 0) continue;
-        block.low = std::min(block.low, value);
-        block.high = std::max(block.high, value);
-      }
-      summaries[j] = {block.low, block.high, summaries[j].sum + block.sum};
-    }
+    block.load(first, std::min(kBlock, n_records - first));
+    for (std::size_t j = 0; j < summaries.size(); ++j) block.summarize(j, summaries[j]);
   }
   return summaries;
 }

@@ -32,18 +32,24 @@ std::vector<double> copy_of(py::handle object, std::size_t n) {
   return values;
 }
 
-std::vector<Column> views(const py::tuple& columns, std::size_t n) {
-  std::vector<Column> found;
-  for (const py::handle column : columns) found.push_back(view(column, n));
-  return found;
+Covariates plain_covariates(const py::tuple& arrays, std::size_t n) {
+  Covariates covariates;
+  for (const py::handle array : arrays) {
+    const Column column = view(array, n);
+    covariates.columns.push_back({column.data, column.stride, 0, 1});
+  }
+  return covariates;
 }
 
 /// From (columns, centre, spread).
 Covariates read_covariates(const py::tuple& parts, std::size_t n) {
-  const py::tuple columns = parts[0];
-  Covariates covariates{views(columns, n), copy_of(parts[1], columns.size()),
-                        copy_of(parts[2], columns.size())};
-  for (double& factor : covariates.factor) factor = 1 / factor;
+  Covariates covariates = plain_covariates(parts[0], n);
+  const Column centre = view(parts[1], covariates.columns.size());
+  const Column spread = view(parts[2], covariates.columns.size());
+  for (std::size_t j = 0; j < covariates.columns.size(); ++j) {
+    covariates.columns[j].centre = centre[j];
+    covariates.columns[j].factor = 1 / spread[j];
+  }
   return covariates;
 }
 
@@ -83,7 +89,7 @@ auto without_gil(Pass pass) {
 }
 
 py::object column_summaries(const py::tuple& arrays, py::handle weight_array, std::size_t n) {
-  const std::vector<Column> columns = views(arrays, n);
+  const Covariates columns = plain_covariates(arrays, n);
   const Column weights = view(weight_array, n);
   std::vector<double> table;
   for (const auto& column : without_gil([&] { return summarize_columns(columns, weights, n); })) {
@@ -121,12 +127,13 @@ py::object censored_residual_moments(const py::tuple& record_parts,
 }
 
 py::tuple censored_newton_system(const py::tuple& record_parts, const py::tuple& covariate_parts,
-                                 py::handle coef_array, double scale, double origin, double unit) {
+                                 py::handle coef_array, double scale, double origin, double unit,
+                                 bool less_gram) {
   const CensoredRecords records = read_records(record_parts);
   const Covariates covariates = read_covariates(covariate_parts, records.size);
   const std::vector<double> coef = copy_of(coef_array, covariates.n_rows());
   const NewtonSystem system = without_gil([&] {
-    return newton_system(records, covariates, coef.data(), scale, {origin, unit},
+    return newton_system(records, covariates, coef.data(), scale, {origin, unit}, less_gram,
                          check_for_interrupt);
   });
   return py::make_tuple(system.value, to_array(system.gradient),

@@ -11,6 +11,63 @@ using fit::kLeftRows;
 using fit::kRightRows;
 using fit::kRowStride;
 
+/// The address may lie past the end of the array, so it is not formed as a pointer into it.
+STABLELIK_INLINE void prefetch(const double* source, std::ptrdiff_t distance) noexcept {
+  const std::uintptr_t address =
+      reinterpret_cast<std::uintptr_t>(source) + distance * sizeof(double);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <std::size_t... Lane>
+STABLELIK_INLINE Register load_strided(const double* source, std::ptrdiff_t stride,
+                                       std::index_sequence<Lane...>) noexcept {
+  return Register(source[static_cast<std::ptrdiff_t>(Lane) * stride]...);
+}
+
+/// Takes a few records from every column in turn, so that a C-ordered matrix is read while its
+/// rows are in the first-level cache, and asks for the records that come a block later.
+void load(const fit::ScaledColumn* columns, std::size_t n_columns, std::size_t first, std::size_t n,
+          double* rows) noexcept {
+  constexpr std::ptrdiff_t run = 16;
+  constexpr std::ptrdiff_t line = fit::kLine;
+  const auto count = static_cast<std::ptrdiff_t>(n);
+  for (std::ptrdiff_t start = 0; start < count; start += run) {
+    for (std::size_t j = 0; j < n_columns; ++j) {
+      const auto [data, stride, centre, factor] = columns[j];
+      const double* source = data + (static_cast<std::ptrdiff_t>(first) + start) * stride;
+      double* target = rows + j * kRowStride + start;
+      if (count - start < run) {
+        for (std::ptrdiff_t i = 0; i < count - start; ++i)
+          target[i] = (source[i * stride] - centre) * factor;
+        continue;
+      }
+      // Neighbouring columns share their cache lines, so each asks for different records.
+      const std::ptrdiff_t ahead = static_cast<std::ptrdiff_t>(j % line) +
+                                   (stride > 4 * line ? run : std::ptrdiff_t{fit::kBlock});
+      for (std::ptrdiff_t i = 0; i < run; i += line) prefetch(source, (ahead + i) * stride);
+#pragma GCC unroll 8
+      for (std::ptrdiff_t i = 0; i < run; i += Register::size) {
+        const Register values =
+            load_strided(source + i * stride, stride, std::make_index_sequence<Register::size>());
+        ((values - centre) * factor).store_aligned(target + i);
+      }
+    }
+  }
+}
+
+void summarize(const double* row, const double* weights, std::size_t n,
+               fit::RowSummary& summary) noexcept {
+  Register low = summary.low, high = summary.high, sum = 0.0;
+  for (std::size_t i = 0; i < n; i += Register::size) {
+    const Register values = Register::load_aligned(row + i),
+                   weight = Register::load_aligned(weights + i);
+    low = xsimd::min(low, xsimd::select(weight > 0.0, values, Register(infinity)));
+    high = xsimd::max(high, xsimd::select(weight > 0.0, values, Register(-infinity)));
+    sum += values * weight;
+  }
+  summary = {xsimd::reduce_min(low), xsimd::reduce_max(high), summary.sum + xsimd::reduce_add(sum)};
+}
+
 void combine(const double* rows, std::size_t n_rows, const double* coefficients, std::size_t n,
              double* out) noexcept {
   for (std::size_t i = 0; i < n; i += Pack::size) {
@@ -53,9 +110,10 @@ void add_products(const double* rows, std::size_t n_rows, const double* left, co
                   std::size_t n, double* sums) noexcept {
   alignas(64) double weighted[kLeftRows * kRowStride];
   for (std::size_t l = 0; l < kLeftRows; ++l) {
-    for (std::size_t i = 0; i < n; i += Pack::size) {
-      const Pack product = Pack::load(left + l * kRowStride + i) * Pack::load(weights + i);
-      product.store(weighted + l * kRowStride + i);
+    for (std::size_t i = 0; i < n; i += Register::size) {
+      const Register product =
+          Register::load_aligned(left + l * kRowStride + i) * Register::load_aligned(weights + i);
+      product.store_aligned(weighted + l * kRowStride + i);
     }
   }
   for (std::size_t r = 0; r < n_rows; r += kRightRows) {
@@ -63,7 +121,7 @@ void add_products(const double* rows, std::size_t n_rows, const double* left, co
   }
 }
 
-constexpr fit::RowRoutines routines{combine, add_products};
+constexpr fit::RowRoutines routines{load, summarize, combine, add_products};
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 """The well-conditioned coordinates that a fit works in, and the check that they exist."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Basis:
     """Internal covariates Z = ((X − centre) / spread) @ rotation, of weighted mean square 1.
 
     `rotation` is upper triangular, or None for the identity, which it is unless the columns are
-    nearly collinear. `gram` is the weighted mean of z z'.
+    nearly collinear. `gram` is the weighted mean of (1, z) (1, z)' before any rotation.
     """
 
     centre: Floats
@@ -39,7 +40,7 @@ class Basis:
                 block[:, rows] = self.rotation.T @ block[:, rows]
         return block
 
-    @property
+    @cached_property
     def transform(self) -> Floats:
         """T in coef = T @ internal. The user's intercept is the internal one − centre @ coef."""
         rotation = np.eye(len(self.spread)) if self.rotation is None else self.rotation
@@ -65,40 +66,41 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
     A penalised fit, which needs no full rank, passes `check_rank=False`.
     """
     if not design.columns:
-        return Basis(np.zeros(0), np.ones(0), None, np.zeros((0, 0)))
+        return Basis(np.zeros(0), np.ones(0), None, np.ones((1, 1)))
     total = float(design.n_records if weights is None else weights.sum())
-    low, high, sums = _core.column_summaries(design.columns, weights, design.n_records).T
+    low, high, sums = design.summaries(weights)
     mean = sums / total
-    centre = np.clip(mean, low, high) if design.encoder.intercept else np.zeros_like(mean)
+    centre = (
+        np.minimum(np.maximum(mean, low), high) if design.encoder.intercept else np.zeros_like(mean)
+    )
     # Dividing by the reach first keeps squares from overflowing or underflowing.
     reach = np.maximum(high - centre, centre - low)
     magnitude = np.maximum(high, -low)
     constant = reach <= 4 * 2.0**-52 * magnitude
-    if check_rank and constant.any():
-        _refuse_constant(design, int(constant.argmax()), low)
-    reach[constant] = np.maximum(magnitude[constant], 1.0)
+    if constant.any():
+        if check_rank:
+            _refuse_constant(design, int(constant.argmax()), low)
+        reach[constant] = np.maximum(magnitude[constant], 1.0)
 
-    gram = (
-        _core.design_gram((design.columns, centre, reach), weights, design.n_records)[1:, 1:]
-        / total
-    )
-    norms = np.where(constant, 1.0, np.sqrt(gram.diagonal()))
-    spread = reach * norms
-    gram = gram / np.outer(norms, norms)
-    if not check_rank or _is_well_conditioned(gram):
+    gram = _core.design_gram((design.columns, centre, reach), weights, design.n_records) / total
+    norms = np.sqrt(gram.diagonal())
+    norms[1:][constant] = 1.0
+    spread = reach * norms[1:]
+    gram /= norms * norms[:, np.newaxis]
+    if not check_rank or _is_well_conditioned(gram[1:, 1:]):
         return Basis(centre, spread, None, gram)
 
     triangle = _triangular_factor(design, weights, centre, spread) / np.sqrt(total)
     _check_rank(design, weights, triangle, design.resolution * magnitude / spread)
     rotation = np.asarray(np.linalg.inv(triangle), np.float64)
-    return Basis(centre, spread, rotation, np.eye(len(spread)))
+    return Basis(centre, spread, rotation, gram)
 
 
 def _is_well_conditioned(gram: Floats) -> bool:
-    try:
-        return bool(np.linalg.cholesky(gram).diagonal().min() > _DECORRELATE_BELOW)
-    except np.linalg.LinAlgError:
-        return False
+    from scipy.linalg.lapack import dpotrf
+
+    factor, failed = dpotrf(gram)
+    return not failed and min(factor.diagonal().tolist()) > _DECORRELATE_BELOW
 
 
 def _triangular_factor(

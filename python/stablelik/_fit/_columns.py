@@ -64,6 +64,13 @@ def check_finite(name: str, values: Floats) -> None:
 
 def to_floats(name: str, column: Any) -> Floats:
     """One column as doubles, not copied if it holds doubles already."""
+    if (
+        type(column) is np.ndarray
+        and column.dtype == np.float64
+        and column.ndim == 1
+        and column.flags.aligned
+    ):
+        return column
     if is_categorical(column):
         raise DomainError(f"{name} is categorical, and must be numeric: {_FACTOR_CURE}.")
     array = to_array(column)

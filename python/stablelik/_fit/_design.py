@@ -1,6 +1,8 @@
 """Covariates from an array, a data frame or a formula, at the fit and again at prediction."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -74,6 +76,16 @@ class Design:
     @property
     def names(self) -> tuple[str, ...]:
         return self.encoder.names
+
+    def summaries(self, weights: Floats | None = None) -> Floats:
+        """Three rows: each column's least and greatest value that has weight, and its sum."""
+        if weights is None:
+            return self._unweighted_summaries
+        return _core.column_summaries(self.columns, weights, self.n_records).T
+
+    @cached_property
+    def _unweighted_summaries(self) -> Floats:
+        return _core.column_summaries(self.columns, None, self.n_records).T
 
     def block(self, rows: Any = slice(None)) -> Floats:
         """A new C-ordered array, a row per column, of the records in a slice or index array."""
@@ -157,9 +169,11 @@ def _assemble(raw: list[Any], n_records: int, encoder: Encoder) -> Design:
         columns.append(column)
     single = any(_is_single_precision(source) for source in raw)
     design = Design(tuple(columns), n_records, encoder, 2.0**-23 if single else 2.0**-52)
-    sums = _core.column_summaries(design.columns, None, n_records)[:, 2]
-    for j in np.flatnonzero(~np.isfinite(sums)):
-        check_finite(f"column {encoder.names[j]!r} of {encoder.argument}", columns[j])
+    for name, column, total in zip(
+        encoder.names, columns, design.summaries()[2].tolist(), strict=True
+    ):
+        if not math.isfinite(total):
+            check_finite(f"column {name!r} of {encoder.argument}", column)
     return design
 
 

@@ -109,14 +109,13 @@ class DensePoint:
     information: Floats
 
     def solve(self, damping: float) -> Floats | None:
+        if damping == 0:
+            from scipy.linalg.lapack import dposv
+
+            factor, step, failed = dposv(self.information, self.gradient)
+            return None if failed or not math.isfinite(factor.trace()) else step
         if not np.isfinite(self.information).all():
             return None
-        if damping == 0:
-            try:
-                np.linalg.cholesky(self.information)
-                return np.asarray(np.linalg.solve(self.information, self.gradient), np.float64)
-            except np.linalg.LinAlgError:
-                return None
         # Reflecting negative curvature keeps each direction's natural step length.
         curvatures, axes = np.linalg.eigh(self.information)
         curvatures = np.abs(curvatures)
@@ -188,15 +187,19 @@ def maximize(
             report(point.value, size)
 
 
+def _all_finite(values: Floats) -> bool:
+    return bool(np.count_nonzero(np.isfinite(values)) == len(values))
+
+
 def _is_finite(point: Point) -> bool:
-    return math.isfinite(point.value) and bool(np.isfinite(point.gradient).all())
+    return math.isfinite(point.value) and _all_finite(point.gradient)
 
 
 def _ascent_direction(point: Point) -> tuple[Floats, bool] | None:
     """The least damped step that exists, and whether it is damped at all."""
     for damping in _DAMPINGS:
         step = point.solve(damping)
-        if step is not None and np.isfinite(step).all():
+        if step is not None and _all_finite(step):
             return step, damping > 0
     return None
 

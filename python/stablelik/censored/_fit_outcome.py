@@ -38,7 +38,7 @@ class Outcome:
     ) -> None:
         # One evaluation makes every check of the records against the family and the truncation.
         total = loglik(obs, eta=0.0, scale=1.0, dist=dist, truncation=truncation)
-        if np.ndim(total) != 0:
+        if not isinstance(total, float):
             raise DomainError("truncation must hold two numbers, or two vectors like obs.")
         self.dist = distribution_name(dist)
         self.logarithmic = LOGARITHMIC[self.dist]
@@ -61,7 +61,13 @@ class Outcome:
             )
         self.counts = {kind: count for kind, count in zip(_KINDS, counts, strict=True) if count}
         self.fixes_scale = "exact" in self.counts or "interval-censored" in self.counts
+        self.weights = weights
         self.total_weight = float(len(obs) if weights is None else weights.sum())
+        self._mostly_least_squares = (
+            self.dist in ("normal", "lognormal")
+            and not self.truncated
+            and exact_weight > self.total_weight / 3
+        )
 
         # Beyond these two values no record says more than "further out", however far its bounds.
         self._span = sorted([lowest_upper, highest_lower])
@@ -83,16 +89,28 @@ class Outcome:
         self.magnitude = 0.0
 
     def residual_moments(self, covariates: Covariates, coef: Floats) -> tuple[Floats, float]:
-        """Weighted means of z r and r², where r is a value, limit or midpoint minus eta."""
+        """Weighted sums of (1, z) r and r², where r is a value, limit or midpoint minus eta."""
         sums = _core.censored_residual_moments(
             self._records, covariates, coef, self.origin, self.unit, *self._span
         )
-        return sums[:-1] / self.total_weight, float(sums[-1]) / self.total_weight
+        return sums[:-1], float(sums[-1])
 
     def newton_system(
-        self, covariates: Covariates, coef: Floats, scale: float
+        self, covariates: Covariates, gram: Floats, coef: Floats, scale: float
     ) -> tuple[float, Floats, Floats]:
-        """The log-likelihood, and its gradient and information in Olsen's coordinates."""
-        return _core.censored_newton_system(
-            self._records, covariates, coef, scale, self.origin, self.unit
+        """The log-likelihood, and its gradient and information in Olsen's coordinates.
+
+        `gram` is the weighted sum of (1, z) (1, z)'.
+        """
+        value, gradient, information = _core.censored_newton_system(
+            self._records,
+            covariates,
+            coef,
+            scale,
+            self.origin,
+            self.unit,
+            self._mostly_least_squares,
         )
+        if self._mostly_least_squares:
+            information[:-1, :-1] += gram
+        return value, gradient, information

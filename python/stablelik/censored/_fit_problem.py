@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._errors import ConvergenceError, DomainError
 from .._fit import Basis, DensePoint, Design, Floats, Maximum, Problem, Stop
 from ._fit_outcome import Outcome
@@ -41,44 +42,47 @@ class CensoredProblem(Problem[DensePoint]):
         self.names = ["Intercept"] * self.intercept + list(design.names)
         if basis.rotation is None:
             self.covariates = (design.columns, basis.centre, basis.spread)
+            self.gram = basis.gram * self.total_weight
         else:
             ones = np.ones_like(basis.spread)
             self.covariates = (tuple(basis.standardize(design)), 0 * ones, ones)
+            self.gram = _core.design_gram(self.covariates, outcome.weights, design.n_records)
         # The compiled passes always have a constant column; a fit without an intercept skips it.
         self.used = slice(0 if self.intercept else 1, None)
         self.rough_coef, self.rough_scale = self._least_squares()
 
     def _least_squares(self) -> tuple[Floats, float]:
         """A regression on each record's value, limit or midpoint. It only starts the search."""
-        gram = np.eye(len(self.names))
-        gram[int(self.intercept) :, int(self.intercept) :] = self.basis.gram
+        from scipy.linalg.lapack import dposv
+
+        gram = self.gram[self.used, self.used]
         coef = np.zeros(len(self.names))
         # The sum of squares cancels when the fit is close; the residuals' own regression does not.
         for _ in range(3):
             products, squares = self.outcome.residual_moments(self.covariates, self._padded(coef))
-            correction = np.linalg.solve(gram, products[self.used])
+            correction = dposv(gram, products[self.used])[1]
             coef += correction
             variance = squares - float(correction @ products[self.used])
             if variance > 1e-10 * squares:
                 break
         mean, deviation = _MOMENTS[LINKS[self.outcome.dist]]
         floor = 8 * self._rounding(coef) / _COARSEST_RESOLUTION
-        scale = math.sqrt(max(variance, 0.0)) / deviation
+        scale = math.sqrt(max(variance, 0.0) / self.total_weight) / deviation
         scale = max(scale, floor) if self.outcome.fixes_scale or scale > floor else 1.0
         if self.intercept:
             coef[0] -= mean * scale
         return coef, scale or 1.0
 
     def _padded(self, coef: Floats) -> Floats:
-        return coef if self.intercept else np.append(0.0, coef)
+        return coef if self.intercept else np.concatenate([[0.0], coef])
 
     def _rounding(self, coef: Floats) -> float:
         """A bound on the rounding error of a typical record's eta."""
-        return _EPSILON * (float(np.abs(coef).sum()) + self.outcome.magnitude)
+        return _EPSILON * (sum(map(abs, coef.tolist())) + self.outcome.magnitude)
 
     def start(self, coef: Floats | None, scale: float | None) -> tuple[Floats, DensePoint]:
         """The first iterate, from the user's values where there are any."""
-        parameters = np.append(self.rough_coef, self.rough_scale)
+        parameters = np.concatenate([self.rough_coef, [self.rough_scale]])
         if coef is not None:
             slopes = coef[int(self.intercept) :]
             parameters[int(self.intercept) : -1] = self.basis.to_internal(slopes)
@@ -98,15 +102,20 @@ class CensoredProblem(Problem[DensePoint]):
 
     def evaluate(self, parameters: Floats) -> DensePoint:
         value, gradient, information = self.outcome.newton_system(
-            self.covariates, self._padded(parameters[:-1]), parameters[-1]
+            self.covariates, self.gram, self._padded(parameters[:-1]), parameters[-1]
         )
-        return DensePoint(value, gradient[self.used], information[self.used, self.used])
+        if not self.intercept:
+            gradient, information = gradient[1:], information[1:, 1:]
+        return DensePoint(value, gradient, information)
 
     def advance(self, parameters: Floats, step: Floats) -> Floats:
         scale = parameters[-1] / (1 + step[-1])
         moved: Floats = parameters + scale * step
         moved[-1] = scale
         return moved
+
+    def step_size(self, parameters: Floats, step: Floats) -> float:
+        return float(max(map(abs, step.tolist())))
 
     def resolution(self, parameters: Floats) -> float:
         return min(self._rounding(parameters[:-1]) / float(parameters[-1]), _COARSEST_RESOLUTION)
@@ -118,7 +127,7 @@ class CensoredProblem(Problem[DensePoint]):
         if t < 0 and parameters[-1] > _WIDEST_SCALE * self.rough_scale:
             return 0.0
         # The scale grows at most tenfold, and eta moves by at most 1,000 scales.
-        return 1 / max(1.0, -t / 0.9, float(np.abs(step).max()) / 1000)
+        return 1 / max(1.0, -t / 0.9, self.step_size(parameters, step) / 1000)
 
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
         if stop is Stop.START:

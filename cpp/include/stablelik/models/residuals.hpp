@@ -179,17 +179,37 @@ struct ConditionalScore : ResidualShape<Standard, 8> {
   }
 };
 
+template <class Standard, class Truncated>
+struct PlacedScore : ResidualShape<Standard, 7> {
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    out[0] = Placement<Standard, Truncated>::score(in, in[6]);
+  }
+};
+
+/// An exact value with normal errors and no truncation scores its own z.
+template <class Standard>
+struct OwnScore : ResidualShape<Standard, 7> {
+  template <class V>
+  static STABLELIK_INLINE Mask<V> applies(const V* in) noexcept {
+    return in[0] == in[1] && in[4] <= Standard::bottom && in[5] == infinity;
+  }
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    out[0] = Standard::template position<V>(select(applies(in), in[0], 1.0), in[2], in[3]);
+  }
+};
+
 /// The score at a fraction of the record's probability. Last input: that fraction.
 template <class Standard, class Truncated = TruncatedRecord<Standard, 0>>
-struct QuantileScore : ResidualShape<Standard, 7> {
+struct QuantileScore
+    : std::conditional_t<std::is_same_v<typename Standard::Link, Probit>,
+                         Cases<OwnScore<Standard>, PlacedScore<Standard, Truncated>>,
+                         PlacedScore<Standard, Truncated>> {
   template <class V, class Require>
   static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
     ResidualShape<Standard, 7>::check(in, require);
     require.parameter(in[6] >= 0.0 && in[6] <= 1.0, 6, "must be between 0 and 1");
-  }
-  template <class V>
-  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
-    out[0] = Placement<Standard, Truncated>::score(in, in[6]);
   }
 };
 

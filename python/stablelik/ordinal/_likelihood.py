@@ -197,7 +197,7 @@ def gradient(
     ``d_eta @ X``.
 
     >>> sl.ordinal.gradient([0, 1, 2], [1.0, -1.0], 0.0).d_intercepts.round(6)
-    array([-0.305599,  0.305599])
+    array([-0.3056,  0.3056])
     """
     model, inputs, table = _bind(level, intercepts, eta, link, highest, effect_lower, effect_upper)
     terms = model.derivatives(inputs, weights, 1, None, table)

@@ -5,10 +5,10 @@ import re
 from importlib import metadata
 from pathlib import Path
 
-from harness import OURS, Feature
 from matplotlib.figure import Figure
 
 import stablelik as sl
+from harness import OURS, Feature
 
 #: feature -> size -> contender -> seconds
 Results = dict[str, dict[str, dict[str, float]]]

@@ -91,7 +91,9 @@ def test_effects_stay_apart_from_eta():
 def test_ordinal_records_are_cells(link):
     intercepts, eta = np.array([1.5, 0.25, -1.0]), np.array([0.5, -0.25, 0.0, 2.0, 1.0])
     level, highest = [0, 1, 3, 1, 0], [0, 1, 3, 2, 3]
-    cells = link.cell_derivatives([1.5, 0.25, -inf, -1, -inf] + eta, [inf, 1.5, -1, 1.5, inf] + eta)
+    cells = link.cell_derivatives(
+        np.add([1.5, 0.25, -inf, -1, -inf], eta), np.add([inf, 1.5, -1, 1.5, inf], eta)
+    )
     terms = sl.ordinal.derivatives(level, intercepts, eta, link=link, highest=highest)
     assert list(vars(terms)) == [name.replace("shift", "eta") for name in vars(cells)]
     assert_array_equal(list(vars(terms).values()), list(vars(cells).values()))

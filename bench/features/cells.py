@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from harness import OURS, Contenders, Feature
 from scipy import special, stats
 
 import stablelik as sl
+from harness import OURS, Contenders, Feature
 
 from .special import PLAIN, wide_normal
 

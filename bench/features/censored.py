@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from harness import OURS, Contenders, Feature
 from scipy import special
 
 import stablelik as sl
+from harness import OURS, Contenders, Feature
 
 BY_HAND = "NumPy and SciPy"
 LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)

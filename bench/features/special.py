@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from harness import OURS, Contenders, Feature
-from peers import mkl, torch_peer
 from scipy import special
 
 import stablelik as sl
+from harness import OURS, Contenders, Feature
+from peers import mkl, torch_peer
 
 Draw = Callable[[int, np.random.Generator], Any]
 FLOOR = "np.negative"
@@ -37,7 +37,8 @@ def ufunc_row(
 ) -> Feature:
     def contenders(n: int, rng: np.random.Generator) -> Contenders:
         x = draw(n, rng)
-        for name, function in {OURS: ours, **peers}.items():
+        yield OURS, partial(ours, x)
+        for name, function in peers.items():
             yield name, partial(function, x)
         if others is not None:
             yield from others(x)

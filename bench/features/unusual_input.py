@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from harness import OURS, Contenders, Feature
 from scipy import special
 
 import stablelik as sl
+from harness import OURS, Contenders, Feature
 
 from .censored import bql_data
 from .special import Draw, ufunc_row, wide_normal

@@ -25,7 +25,7 @@ class Derivatives(SimpleNamespace):
 def select_fields(
     names: tuple[str, ...], order: int, fields: Iterable[str] | None
 ) -> tuple[int, int, tuple[str, ...]]:
-    """The lowest order that has the fields wanted, a bit for each among `names`, and their names."""
+    """The lowest order with the fields wanted, a bit for each among `names`, and their names."""
     if fields is not None:
         fields = (fields,) if isinstance(fields, str) else tuple(fields)
     return _select_fields(names, order, fields)

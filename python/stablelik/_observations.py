@@ -136,7 +136,7 @@ class Observations:
             np.where(below, -np.inf, np.where(above, high, values)),
             np.where(above, np.inf, np.where(below, low, values)),
         )
-        lower, upper = (np.require(end, requirements="CO") for end in ends)
+        lower, upper = (np.require(end, requirements=["C", "O"]) for end in ends)
         owned = (None if limit is None else np.array(limit, np.float64) for limit in limits)
         return cls._from_state((lower, upper, *owned, index))
 
@@ -169,12 +169,12 @@ class Observations:
     @property
     def below(self) -> Flags:
         """Whether a record is known only to lie below its upper end."""
-        return (self._lower == -np.inf) & (self._upper < np.inf)
+        return np.isneginf(self._lower) & np.isfinite(self._upper)
 
     @property
     def above(self) -> Flags:
         """Whether a record is known only to lie above its lower end."""
-        return (self._upper == np.inf) & (self._lower > -np.inf)
+        return np.isposinf(self._upper) & np.isfinite(self._lower)
 
     @property
     def lloq(self) -> Floats | None:
@@ -203,7 +203,7 @@ class Observations:
         """The records at these positions, as NumPy would index them."""
         check_aligned([("obs", self), ("the selection", key if _is_mask(key) else None)])
         *arrays, index = self.__getstate__()
-        picked = [None if array is None else np.asarray(array[key]) for array in arrays]
+        picked: list[Any] = [None if array is None else np.asarray(array[key]) for array in arrays]
         if index is not None:
             still_rows = len(self.shape) == np.ndim(picked[0]) == 1
             index = index[np.arange(len(index))[key]] if still_rows else None

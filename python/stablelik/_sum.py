@@ -35,10 +35,8 @@ def sum(
         total = _core.total(_IDENTITY, (x,), None, None, None, True, 0, x.ndim, False)
         if total is not None:
             return total
-    if type(x) is not np.ndarray and np.ma.is_masked(x):
-        require(
-            ~np.ma.getmaskarray(x), "x", np.broadcast_to("masked", np.shape(x)), "needs a value"
-        )
+    if type(x) is not np.ndarray and isinstance(x, np.ma.MaskedArray):
+        require(~x.mask, "x", np.broadcast_to("masked", x.shape), "needs a value")
     if weights is not None:
         check_aligned([("x", x), ("weights", weights)])
     terms = as_array("x", x)

@@ -101,7 +101,7 @@ class Link:
         order: int = 2,
         fields: Iterable[str] | None = None,
     ) -> Derivatives:
-        """`log_cell` as ``value``, and its derivatives up to ``order``, within 64 units, as float64.
+        """`log_cell` as ``value``, and its derivatives to ``order``, within 64 units, as float64.
 
         They are ``d_lower``, ``d_upper``, ``d_shift``, ``d2_lower``, ``d2_upper``,
         ``d2_lower_upper``, ``d2_lower_shift``, ``d2_upper_shift`` and ``d2_shift``; ``fields``

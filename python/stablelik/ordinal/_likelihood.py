@@ -203,16 +203,19 @@ def gradient(
     terms = model.derivatives(inputs, weights, 1, None, table)
     levels = as_array("level", inputs[0]), as_array("highest", inputs[1])
     shape, count = np.shape(terms.value), inputs[4]
-    record_axes = max(levels[0].ndim, levels[1].ndim, min(np.ndim(weights), 1))
+    record_axes = max(
+        levels[0].ndim, levels[1].ndim, 0 if weights is None else min(np.ndim(weights), 1)
+    )
     leading = shape[: len(shape) - record_axes]
     by_row = (math.prod(leading), math.prod(shape[len(leading) :]))
-    value, *columns = (
+    value, lowest, topmost, d_lower, d_upper = (
         np.broadcast_to(array, shape).reshape(by_row)
         for array in (terms.value, *levels, terms.d_lower, terms.d_upper)
     )
     totals = compensated_sum(value, axis=1).reshape(leading)
+    d_intercepts = _core.intercept_gradient(lowest, topmost, d_lower, d_upper, count)
     return Derivatives(
         value=totals if leading else float(totals),
-        d_intercepts=_core.intercept_gradient(*columns, count).reshape(*leading, count),
+        d_intercepts=d_intercepts.reshape(*leading, count),
         d_eta=terms.d_eta,
     )

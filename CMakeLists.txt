@@ -4,7 +4,7 @@ file(STRINGS cpp/include/stablelik/version.hpp version_line REGEX "STABLELIK_VER
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(stablelik VERSION ${version} LANGUAGES CXX)
 
-option(STABLELIK_PYTHON "Build the Python extension" ${SKBUILD})
+option(STABLELIK_PYTHON "Build the Python extension" OFF)
 
 add_library(stablelik INTERFACE)
 add_library(stablelik::stablelik ALIAS stablelik)

@@ -14,21 +14,28 @@
 namespace adapter {
 
 using Column = std::vector<double>;
+using Columns = std::vector<Column>;
 
 /// Takes a column for each argument and gives the column of answers.
-using Function = std::function<Column(const std::vector<Column>&)>;
+using Function = std::function<Column(const Columns&)>;
 using Functions = std::map<std::string, Function>;
 
-/// A Function from one that takes a pointer to a single case's arguments.
-inline Function case_by_case(std::function<double(const double*)> function) {
-  return [function = std::move(function)](const std::vector<Column>& columns) {
-    Column answers(columns[0].size());
-    Column arguments(columns.size());
-    for (std::size_t i = 0; i < answers.size(); ++i) {
-      for (std::size_t j = 0; j < columns.size(); ++j) arguments[j] = columns[j][i];
-      answers[i] = function(arguments.data());
-    }
-    return answers;
+/// The columns of answers from a function of a single case's arguments.
+inline Columns for_each_case(const Columns& in, const std::function<Column(const Column&)>& call) {
+  Columns out;
+  Column arguments(in.size());
+  for (std::size_t i = 0; i < in[0].size(); ++i) {
+    for (std::size_t j = 0; j < in.size(); ++j) arguments[j] = in[j][i];
+    const Column results = call(arguments);
+    out.resize(results.size());
+    for (std::size_t j = 0; j < results.size(); ++j) out[j].push_back(results[j]);
+  }
+  return out;
+}
+
+inline Function case_by_case(double (*call)(const Column&)) {
+  return [call](const Columns& in) {
+    return for_each_case(in, [call](const Column& x) { return Column{call(x)}; }).at(0);
   };
 }
 
@@ -54,7 +61,7 @@ inline void answer_file(const Function& function, std::istream& cases, std::ostr
   constexpr std::size_t kTrailing = 2;
   std::string line;
   std::getline(cases, line);
-  std::vector<Column> columns((fields(line).size() - kLeading - kTrailing) / 2);
+  Columns columns((fields(line).size() - kLeading - kTrailing) / 2);
   std::vector<std::string> labels;
   while (std::getline(cases, line)) {
     const auto row = fields(line);

@@ -19,25 +19,22 @@
 namespace {
 
 namespace math = boost::math;
-
-template <class F>
-adapter::Function unary(F function) {
-  return adapter::case_by_case([function](const double* x) { return function(*x); });
-}
+using adapter::case_by_case, adapter::Column;
 
 template <class Distribution>
 void add_link(adapter::Functions& functions, const std::string& link) {
   const std::string prefix = "links." + link;
-  const Distribution dist;
-  functions[prefix + ".cdf"] = unary([dist](double x) { return cdf(dist, x); });
-  functions[prefix + ".sf"] = unary([dist](double x) { return cdf(math::complement(dist, x)); });
-  functions[prefix + ".pdf"] = unary([dist](double x) { return pdf(dist, x); });
-  functions[prefix + ".ppf"] = unary([dist](double p) { return quantile(dist, p); });
+  static const Distribution dist;
+  functions[prefix + ".cdf"] = case_by_case([](const Column& x) { return cdf(dist, x[0]); });
+  functions[prefix + ".sf"] =
+      case_by_case([](const Column& x) { return cdf(math::complement(dist, x[0])); });
+  functions[prefix + ".pdf"] = case_by_case([](const Column& x) { return pdf(dist, x[0]); });
+  functions[prefix + ".ppf"] = case_by_case([](const Column& x) { return quantile(dist, x[0]); });
 #if BOOST_VERSION >= 108200
-  functions[prefix + ".logpdf"] = unary([dist](double x) { return logpdf(dist, x); });
-  functions[prefix + ".logcdf"] = unary([dist](double x) { return logcdf(dist, x); });
+  functions[prefix + ".logpdf"] = case_by_case([](const Column& x) { return logpdf(dist, x[0]); });
+  functions[prefix + ".logcdf"] = case_by_case([](const Column& x) { return logcdf(dist, x[0]); });
   functions[prefix + ".logsf"] =
-      unary([dist](double x) { return logcdf(math::complement(dist, x)); });
+      case_by_case([](const Column& x) { return logcdf(math::complement(dist, x[0])); });
 #endif
 }
 
@@ -51,8 +48,8 @@ int main(int argc, char** argv) {
   add_link<math::cauchy>(functions, "cauchit");
   functions["special.ndtr"] = functions["links.probit.cdf"];
   functions["special.ndtri"] = functions["links.probit.ppf"];
-  functions["special.expm1"] = unary([](double x) { return math::expm1(x); });
-  functions["special.log1pmx"] = unary([](double x) { return math::log1pmx(x); });
+  functions["special.expm1"] = case_by_case([](const Column& x) { return math::expm1(x[0]); });
+  functions["special.log1pmx"] = case_by_case([](const Column& x) { return math::log1pmx(x[0]); });
   const std::string version =
       std::to_string(BOOST_VERSION / 100000) + '.' + std::to_string(BOOST_VERSION / 100 % 1000);
   return adapter::answer(argc, argv, "Boost.Math " + version, functions);

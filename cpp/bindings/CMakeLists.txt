@@ -26,6 +26,8 @@ else()
     message(FATAL_ERROR "xsimd 13 or newer was not found. Install it, or pythran, which has it.")
   endif()
 endif()
+# The wheel carries this copy.
+set(STABLELIK_XSIMD_INCLUDE "${STABLELIK_XSIMD_INCLUDE}" PARENT_SCOPE)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(default_sets avx512 avx2 lowest)

@@ -8,6 +8,7 @@
 
 from . import _core, binomial, censored, links, ordinal, plot, poisson, residuals, special
 from ._config import get_num_threads, set_num_threads, show_config, simd_target
+from ._cpp import get_cmake_dir, get_include
 from ._derivatives import Derivatives
 from ._errors import ConvergenceError, DomainError
 from ._observations import Observations
@@ -22,6 +23,8 @@ __all__ = [
     "Observations",
     "binomial",
     "censored",
+    "get_cmake_dir",
+    "get_include",
     "get_num_threads",
     "links",
     "ordinal",

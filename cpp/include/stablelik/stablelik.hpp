@@ -6,7 +6,10 @@
 #include "stablelik/math/log_exp.hpp"
 #include "stablelik/math/normal_quantile.hpp"
 #include "stablelik/math/xlogy.hpp"
+#include "stablelik/scalar/censored.hpp"
 #include "stablelik/scalar/counts.hpp"
+#include "stablelik/scalar/ordinal.hpp"
+#include "stablelik/scalar/residuals.hpp"
 #include "stablelik/version.hpp"
 
 namespace stablelik {
@@ -28,5 +31,10 @@ using STABLELIK_TARGET::Logit, STABLELIK_TARGET::Probit, STABLELIK_TARGET::Loglo
 
 namespace binomial = STABLELIK_TARGET::binomial;
 namespace poisson = STABLELIK_TARGET::poisson;
+using STABLELIK_TARGET::Normal, STABLELIK_TARGET::Logistic, STABLELIK_TARGET::Lognormal,
+    STABLELIK_TARGET::Loglogistic, STABLELIK_TARGET::Weibull, STABLELIK_TARGET::FromEta;
+namespace censored = STABLELIK_TARGET::censored;
+namespace residuals = STABLELIK_TARGET::residuals;
+namespace ordinal = STABLELIK_TARGET::ordinal;
 
 }  // namespace stablelik

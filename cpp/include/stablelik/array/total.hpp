@@ -61,7 +61,8 @@ class RowTotals {
 
   void sum_long_rows() {
     const std::size_t chunks = pieces(length_, chunk_size);
-    const auto partials = std::make_unique<Partial[]>(rows_ * chunks);
+    // Not make_unique: its loop over Partials would be shared by files for every instruction set.
+    const std::unique_ptr<Partial[]> partials(new Partial[rows_ * chunks]);
     const auto sum_task = [&](std::size_t task) {
       const std::size_t offset = task % chunks * chunk_size;
       partials[task] =

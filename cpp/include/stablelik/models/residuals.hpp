@@ -95,7 +95,8 @@ struct Placement {
   static STABLELIK_OUTLINE V score_from_logs(const V* in, const V& fraction) noexcept {
     const V inside = log_share(in[0], in[1], in);
     const V below = log_sum<V>(log_share<V>(-infinity, in[0], in), inside + log<V>(fraction));
-    const V above = log_sum<V>(log_share<V>(in[1], infinity, in), inside + log<V>(1.0 - fraction));
+    const V above =
+        log_sum<V>(log_share<V>(in[1], V(infinity), in), inside + log<V>(1.0 - fraction));
     const Mask<V> positive = above < below;
     V size = -ndtri_exp<V>(min(below, above));
 

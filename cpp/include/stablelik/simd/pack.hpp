@@ -3,9 +3,9 @@
 #pragma once
 
 #include <utility>
-#include <xsimd/xsimd.hpp>
 
 #include "stablelik/simd/lane.hpp"
+#include "stablelik/simd/xsimd.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 

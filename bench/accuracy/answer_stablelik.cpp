@@ -1,0 +1,138 @@
+// The answers of stablelik's C++ headers: the scalar functions, or with -DANSWER_WITH_ARRAYS the
+// array calls.
+#include <string>
+#include <vector>
+
+#include "adapter.hpp"
+
+#ifdef ANSWER_WITH_ARRAYS
+#include "stablelik_arrays.hpp"
+#else
+#include "stablelik_scalars.hpp"
+#endif
+
+namespace {
+
+namespace sl = stablelik;
+using adapter::Column, adapter::Columns, adapter::Functions;
+
+/// Adds a function for each field of one that gives several columns.
+void add_fields(Functions& functions, const std::string& name,
+                const std::vector<std::string>& fields, Columns (*function)(const Columns&)) {
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    functions[name + '.' + fields[i]] = [=](const Columns& in) { return function(in).at(i); };
+  }
+}
+
+std::vector<std::string> cell_fields(const std::string& shift) {
+  return {"value",    "d_lower",        "d_upper",           "d_" + shift,        "d2_lower",
+          "d2_upper", "d2_lower_upper", "d2_lower_" + shift, "d2_upper_" + shift, "d2_" + shift};
+}
+
+template <class Model>
+void add_deviances(Functions& functions, const std::string& model, const std::string& form) {
+  functions[model + ".unit_deviance" += form] = Model::unit_deviance;
+  functions[model + ".deviance_residuals" += form] = Model::deviance_residuals;
+}
+
+template <class Model>
+void add_counts(Functions& functions, const std::string& model, const std::string& given,
+                const std::string& parameter) {
+  functions[model + ".pointwise-" + given] = Model::template pointwise<true>;
+  for (const std::string& form : {'-' + given, '-' + given + "-fractional"}) {
+    functions[model + ".pointwise" += form + "-no-constant"] = Model::template pointwise<false>;
+    add_fields(functions, model + ".derivatives" += form,
+               {"value", "d_" + parameter, "d2_" + parameter}, Model::derivatives);
+    add_deviances<Model>(functions, model, form);
+  }
+}
+
+template <class Link>
+void add_link(Functions& functions, const std::string& link) {
+  const std::string name = "links." + link;
+  functions[name + ".cdf"] = UNARY(cdf<Link>);
+  functions[name + ".sf"] = UNARY(sf<Link>);
+  functions[name + ".logcdf"] = UNARY(logcdf<Link>);
+  functions[name + ".logsf"] = UNARY(logsf<Link>);
+  functions[name + ".pdf"] = UNARY(pdf<Link>);
+  functions[name + ".logpdf"] = UNARY(logpdf<Link>);
+  functions[name + ".ppf"] = UNARY(ppf<Link>);
+  functions[name + ".cell"] = BINARY(cell<Link>);
+  functions[name + ".cell-width"] = TERNARY(cell<Link>);
+  functions[name + ".log_cell"] = BINARY(log_cell<Link>);
+  functions[name + ".log_cell-width"] = TERNARY(log_cell<Link>);
+  for (const char* form : {".cell_derivatives", ".cell_derivatives-width"}) {
+    add_fields(functions, name + form, cell_fields("shift"), calls::cell_derivatives<Link>);
+  }
+  add_counts<calls::Binomial<Link>>(functions, "binomial", link, "eta");
+  functions["binomial.information-" + link] = BINARY(binomial::information<Link>);
+  for (const std::string form : {"", "-effects"}) {
+    const std::string model = "ordinal." + link;
+    functions[model + ".pointwise" += form] = calls::ordinal_pointwise<Link>;
+    add_fields(functions, model + ".derivatives" += form, cell_fields("eta"),
+               calls::ordinal_derivatives<Link>);
+  }
+}
+
+template <class Dist>
+void add_form(Functions& functions, const std::string& model, const std::string& form,
+              const std::string& location) {
+  const std::vector<std::string> fields = {
+      "value",   "d_" + location, "d_scale", "d2_" + location, "d2_" + location + "_scale",
+      "d2_scale"};
+  for (const std::string& suffix : {form, form + "-truncated"}) {
+    functions[model + ".pointwise" += suffix] = calls::censored_pointwise<Dist>;
+    add_fields(functions, model + ".derivatives" += suffix, fields,
+               calls::censored_derivatives<Dist>);
+  }
+}
+
+template <class Dist>
+void add_distribution(Functions& functions, const std::string& dist) {
+  add_form<Dist>(functions, "censored." + dist, "", "prediction");
+  add_form<sl::FromEta<Dist>>(functions, "censored." + dist, "-eta", "eta");
+  const std::string name = "residuals." + dist;
+  for (const char* form : {"", "-truncated"}) {
+    functions[name + ".bql_probability" + form] = calls::bql_probability<Dist, false>;
+    functions[name + ".bql_probability-log" + form] = calls::bql_probability<Dist, true>;
+  }
+  functions[name + ".conditional"] = calls::conditional<Dist>;
+  functions[name + ".quantile"] = calls::quantile<Dist>;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Functions functions = {
+      {"special.erfcx", UNARY(erfcx)},
+      {"special.ndtr", UNARY(ndtr)},
+      {"special.log_ndtr", UNARY(log_ndtr)},
+      {"special.inverse_mills", UNARY(inverse_mills)},
+      {"special.ndtri", UNARY(ndtri)},
+      {"special.ndtri_exp", UNARY(ndtri_exp)},
+      {"special.expm1", UNARY(expm1)},
+      {"special.expm1_kahan", UNARY(expm1_kahan)},
+      {"special.log1pexp", UNARY(log1pexp)},
+      {"special.log1mexp", UNARY(log1mexp)},
+      {"special.logdiffexp", BINARY(logdiffexp)},
+      {"special.log1pmx", UNARY(log1pmx)},
+      {"special.xlogy", BINARY(xlogy)},
+      {"special.xlog1py", BINARY(xlog1py)},
+      {"special.log_binom", BINARY(log_binom)},
+  };
+  add_counts<calls::Poisson<sl::poisson::GivenMean>>(functions, "poisson", "mean", "mean");
+  add_counts<calls::Poisson<sl::poisson::GivenEta>>(functions, "poisson", "eta", "eta");
+  add_counts<calls::Binomial<sl::binomial::GivenP>>(functions, "binomial", "p", "p");
+  add_deviances<calls::Binomial<sl::binomial::GivenMean>>(functions, "binomial", "-mean");
+  add_link<sl::Logit>(functions, "logit");
+  add_link<sl::Probit>(functions, "probit");
+  add_link<sl::Loglog>(functions, "loglog");
+  add_link<sl::Cloglog>(functions, "cloglog");
+  add_link<sl::Cauchit>(functions, "cauchit");
+  add_distribution<sl::Normal>(functions, "normal");
+  add_distribution<sl::Logistic>(functions, "logistic");
+  add_distribution<sl::Lognormal>(functions, "lognormal");
+  add_distribution<sl::Loglogistic>(functions, "loglogistic");
+  add_distribution<sl::Weibull>(functions, "weibull");
+  return adapter::answer(argc, argv, "stablelik " STABLELIK_VERSION " (C++)", functions);
+}

@@ -1,0 +1,153 @@
+// The benchmark's cases as stablelik's array calls. The number of a case's arguments tells which
+// form of a call it is for. A call that fails writes NaN, so its status is not looked at.
+#pragma once
+
+#include <stablelik/array.hpp>
+
+#include "adapter.hpp"
+#include "ordinal_case.hpp"
+
+#define ALL_AT_ONCE(name, ...)                                   \
+  [](const adapter::Columns& x) {                                \
+    adapter::Column out(x[0].size());                            \
+    stablelik::array::name(out.size(), __VA_ARGS__, out.data()); \
+    return out;                                                  \
+  }
+#define UNARY(name) ALL_AT_ONCE(name, x[0])
+#define BINARY(name) ALL_AT_ONCE(name, {x[0], x[1]})
+#define TERNARY(name) ALL_AT_ONCE(name, {x[0], x[1], x[2]})
+
+namespace calls {
+
+namespace array = stablelik::array;
+using adapter::Column, adapter::Columns, adapter::for_each_case;
+
+template <class Link>
+Columns cell_derivatives(const Columns& x) {
+  const std::size_t n = x[0].size();
+  Columns y(10, Column(n));
+  const array::CellColumns out{y[0].data(), y[1].data(), y[2].data(), y[3].data(), y[4].data(),
+                               y[5].data(), y[6].data(), y[7].data(), y[8].data(), y[9].data()};
+  if (x.size() == 2) array::cell_derivatives<Link>(n, {x[0], x[1]}, out);
+  if (x.size() == 3) array::cell_derivatives<Link>(n, {x[0], x[1], x[2]}, out);
+  return y;
+}
+
+// Each ordinal case has intercepts of its own, and so a call of its own.
+
+template <class Link>
+Column ordinal_pointwise(const Columns& in) {
+  return adapter::case_by_case([](const Column& x) {
+    const Column intercepts = intercepts_of(x);
+    const int level = level_of(x);
+    double y = 0;
+    if (x.size() == 3) array::ordinal::pointwise<Link>(1, intercepts, {level, x[2]}, &y);
+    if (x.size() == 5) {
+      array::ordinal::pointwise<Link>(1, intercepts, {level, level, x[2], x[3], x[4]}, &y);
+    }
+    return y;
+  })(in);
+}
+
+template <class Link>
+Columns ordinal_derivatives(const Columns& in) {
+  return for_each_case(in, [](const Column& x) {
+    const Column intercepts = intercepts_of(x);
+    const int level = level_of(x);
+    Column y(10);
+    double* const at = y.data();
+    const array::ordinal::Columns out{at,     at + 1, at + 2, at + 3, at + 4,
+                                      at + 5, at + 6, at + 7, at + 8, at + 9};
+    if (x.size() == 3) array::ordinal::derivatives<Link>(1, intercepts, {level, x[2]}, out);
+    if (x.size() == 5) {
+      array::ordinal::derivatives<Link>(1, intercepts, {level, level, x[2], x[3], x[4]}, out);
+    }
+    return y;
+  });
+}
+
+template <class Dist>
+Column censored_pointwise(const Columns& in) {
+  if (in.size() == 4) return ALL_AT_ONCE(censored::pointwise<Dist>, {x[0], x[1], x[2], x[3]})(in);
+  return ALL_AT_ONCE(censored::pointwise<Dist>, {x[0], x[1], x[2], x[3], x[4], x[5]})(in);
+}
+
+template <class Dist>
+Columns censored_derivatives(const Columns& x) {
+  const std::size_t n = x[0].size();
+  Columns y(6, Column(n));
+  const array::censored::Columns<Dist> out{y[0].data(), y[1].data(), y[2].data(),
+                                           y[3].data(), y[4].data(), y[5].data()};
+  if (x.size() == 4) array::censored::derivatives<Dist>(n, {x[0], x[1], x[2], x[3]}, out);
+  if (x.size() == 6) {
+    array::censored::derivatives<Dist>(n, {x[0], x[1], x[2], x[3], x[4], x[5]}, out);
+  }
+  return y;
+}
+
+template <class Dist, bool Log>
+Column bql_probability(const Columns& x) {
+  const std::size_t n = x[0].size();
+  Column y(n);
+  if (x.size() == 3) array::residuals::bql_probability<Dist, Log>(n, {x[0], x[1], x[2]}, y.data());
+  if (x.size() == 5) {
+    array::residuals::bql_probability<Dist, Log>(n, {x[0], x[1], x[2], x[3], x[4]}, y.data());
+  }
+  return y;
+}
+
+template <class Dist>
+Column conditional(const Columns& in) {
+  return ALL_AT_ONCE(residuals::conditional<Dist>, {x[0], x[1], x[2], x[3], x[4]})(in);
+}
+
+template <class Dist>
+Column quantile(const Columns& in) {
+  return ALL_AT_ONCE(residuals::quantile<Dist>, {x[0], x[1], x[3], x[4], x[2], x[5], x[6]})(in);
+}
+
+template <class Given>
+struct Binomial {
+  template <bool Constant>
+  static Column pointwise(const Columns& x) {
+    Column out(x[0].size());
+    array::binomial::pointwise<Given, Constant>(out.size(), {x[0], x[1], x[2]}, out.data());
+    return out;
+  }
+  static Columns derivatives(const Columns& x) {
+    Columns y(3, Column(x[0].size()));
+    array::binomial::derivatives<Given, false>(x[0].size(), {x[0], x[1], x[2]},
+                                               {y[0].data(), y[1].data(), y[2].data()});
+    return y;
+  }
+  static Column unit_deviance(const Columns& in) {
+    return TERNARY(binomial::unit_deviance<Given>)(in);
+  }
+  static Column deviance_residuals(const Columns& in) {
+    return TERNARY(binomial::deviance_residuals<Given>)(in);
+  }
+};
+
+template <class Given>
+struct Poisson {
+  template <bool Constant>
+  static Column pointwise(const Columns& x) {
+    Column out(x[0].size());
+    array::poisson::pointwise<Given, Constant>(out.size(), {x[0], x[1]}, out.data());
+    return out;
+  }
+  static Columns derivatives(const Columns& x) {
+    Columns y(3, Column(x[0].size()));
+    array::poisson::derivatives<Given, false>(x[0].size(), {x[0], x[1]},
+                                              {y[0].data(), y[1].data(), y[2].data()});
+    return y;
+  }
+  static Column unit_deviance(const Columns& in) {
+    return BINARY(poisson::unit_deviance<Given>)(in);
+  }
+  static Column deviance_residuals(const Columns& in) {
+    return BINARY(poisson::deviance_residuals<Given>)(in);
+  }
+};
+
+}  // namespace calls

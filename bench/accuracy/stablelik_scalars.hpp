@@ -1,0 +1,131 @@
+// The benchmark's cases as calls of stablelik's scalar functions. The number of a case's arguments
+// tells which form of a call it is for.
+#pragma once
+
+#include <stablelik/stablelik.hpp>
+
+#include "adapter.hpp"
+#include "ordinal_case.hpp"
+
+#define CASE_BY_CASE(call) adapter::case_by_case([](const adapter::Column& x) { return call; })
+#define UNARY(name) CASE_BY_CASE(stablelik::name(x[0]))
+#define BINARY(name) CASE_BY_CASE(stablelik::name(x[0], x[1]))
+#define TERNARY(name) CASE_BY_CASE(stablelik::name(x[0], x[1], x[2]))
+
+namespace calls {
+
+namespace sl = stablelik;
+using adapter::Column, adapter::Columns, adapter::for_each_case;
+
+template <class Fields>
+Column ten(const Fields& fields) {
+  const auto [a, b, c, d, e, f, g, h, i, j] = fields;
+  return {a, b, c, d, e, f, g, h, i, j};
+}
+
+template <class Fields>
+Column six(const Fields& fields) {
+  const auto [a, b, c, d, e, f] = fields;
+  return {a, b, c, d, e, f};
+}
+
+template <class Link>
+Columns cell_derivatives(const Columns& in) {
+  return for_each_case(in, [](const Column& x) {
+    return ten(x.size() == 2 ? sl::cell_derivatives<Link>(x[0], x[1])
+                             : sl::cell_derivatives<Link>(x[0], x[1], x[2]));
+  });
+}
+
+template <class Link>
+Column ordinal_pointwise(const Columns& in) {
+  return CASE_BY_CASE(
+      x.size() == 3
+          ? sl::ordinal::pointwise<Link>(level_of(x), intercepts_of(x), x[2])
+          : sl::ordinal::pointwise<Link>(level_of(x), intercepts_of(x), x[2], {x[3], x[4]}))(in);
+}
+
+template <class Link>
+Columns ordinal_derivatives(const Columns& in) {
+  return for_each_case(in, [](const Column& x) {
+    const Column intercepts = intercepts_of(x);
+    if (x.size() == 3) return ten(sl::ordinal::derivatives<Link>(level_of(x), intercepts, x[2]));
+    return ten(sl::ordinal::derivatives<Link>(level_of(x), intercepts, x[2], {x[3], x[4]}));
+  });
+}
+
+template <class Dist>
+Column censored_pointwise(const Columns& in) {
+  return CASE_BY_CASE(
+      x.size() == 4 ? sl::censored::pointwise<Dist>(x[0], x[1], x[2], x[3])
+                    : sl::censored::pointwise<Dist>(x[0], x[1], x[2], x[3], {x[4], x[5]}))(in);
+}
+
+template <class Dist>
+Columns censored_derivatives(const Columns& in) {
+  return for_each_case(in, [](const Column& x) {
+    if (x.size() == 4) return six(sl::censored::derivatives<Dist>(x[0], x[1], x[2], x[3]));
+    return six(sl::censored::derivatives<Dist>(x[0], x[1], x[2], x[3], {x[4], x[5]}));
+  });
+}
+
+template <class Dist, bool Log>
+Column bql_probability(const Columns& in) {
+  return adapter::case_by_case([](const Column& x) {
+    if (x.size() == 3) return sl::residuals::bql_probability<Dist, Log>(x[0], x[1], x[2]);
+    return sl::residuals::bql_probability<Dist, Log>(x[0], x[1], x[2], {x[3], x[4]});
+  })(in);
+}
+
+template <class Dist>
+Column conditional(const Columns& in) {
+  return CASE_BY_CASE(sl::residuals::conditional<Dist>(x[0], x[1], x[2], x[3], x[4]))(in);
+}
+
+template <class Dist>
+Column quantile(const Columns& in) {
+  return CASE_BY_CASE(sl::residuals::quantile<Dist>(x[0], x[1], x[3], x[4], x[2], {x[5], x[6]}))(
+      in);
+}
+
+template <class Given>
+struct Binomial {
+  template <bool Constant>
+  static Column pointwise(const Columns& in) {
+    return CASE_BY_CASE((sl::binomial::pointwise<Given, Constant>(x[0], x[1], x[2])))(in);
+  }
+  static Columns derivatives(const Columns& in) {
+    return for_each_case(in, [](const Column& x) {
+      const auto [value, first, second] = sl::binomial::derivatives<Given, false>(x[0], x[1], x[2]);
+      return Column{value, first, second};
+    });
+  }
+  static Column unit_deviance(const Columns& in) {
+    return TERNARY(binomial::unit_deviance<Given>)(in);
+  }
+  static Column deviance_residuals(const Columns& in) {
+    return TERNARY(binomial::deviance_residuals<Given>)(in);
+  }
+};
+
+template <class Given>
+struct Poisson {
+  template <bool Constant>
+  static Column pointwise(const Columns& in) {
+    return CASE_BY_CASE((sl::poisson::pointwise<Given, Constant>(x[0], x[1])))(in);
+  }
+  static Columns derivatives(const Columns& in) {
+    return for_each_case(in, [](const Column& x) {
+      const auto [value, first, second] = sl::poisson::derivatives<Given, false>(x[0], x[1]);
+      return Column{value, first, second};
+    });
+  }
+  static Column unit_deviance(const Columns& in) {
+    return BINARY(poisson::unit_deviance<Given>)(in);
+  }
+  static Column deviance_residuals(const Columns& in) {
+    return BINARY(poisson::deviance_residuals<Given>)(in);
+  }
+};
+
+}  // namespace calls

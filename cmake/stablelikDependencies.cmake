@@ -1,0 +1,20 @@
+# What the array calls need, looked for in the consumer's own build. Neither is required: the scalar
+# functions need nothing, and the array calls are serial without OpenMP.
+function(stablelik_link_dependencies target)
+  if(NOT TARGET xsimd)
+    find_package(xsimd CONFIG QUIET)
+  endif()
+  if(TARGET xsimd AND NOT (xsimd_FOUND AND xsimd_VERSION VERSION_LESS 13))
+    target_link_libraries(${target} INTERFACE xsimd)
+  endif()
+
+  option(STABLELIK_OPENMP "Run stablelik's array calls on several threads" ON)
+  if(STABLELIK_OPENMP AND CMAKE_CXX_COMPILER_LOADED)
+    find_package(OpenMP QUIET COMPONENTS CXX)
+    if(OpenMP_CXX_FOUND)
+      target_link_libraries(${target} INTERFACE OpenMP::OpenMP_CXX)
+    else()
+      message(STATUS "OpenMP was not found: stablelik's array calls will use one thread.")
+    endif()
+  endif()
+endfunction()

@@ -1,0 +1,91 @@
+"""The C++ tests and the accuracy table, under consumers' flags, on Arm, and as CUDA device code."""
+
+import subprocess
+import sys
+
+import pytest
+from toolchain import AARCH64, ADAPTER, HERE, INCLUDES, ROOT, WARNINGS, launcher, run
+
+import stablelik as sl
+from stablelik.accuracy.__main__ import main
+from stablelik.accuracy._answers import read_answers
+from stablelik.accuracy._cases import CaseFolder
+from stablelik.accuracy._score import score
+
+UNFUSED = "-ffp-contract=off"
+# Smaller packs do the same arithmetic, and compile in half the time.
+ARRAYS = ["-DANSWER_WITH_ARRAYS", "-DSTABLELIK_PACK_REGISTERS=2"]
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cases")
+    assert main(["export", str(folder), "--points", "10"]) == 0
+    return folder
+
+
+def answers_within_limits(compiler, cases, folder):
+    """Has the headers answer every function's cases, and returns where the answers are."""
+    run(*compiler, *INCLUDES, ADAPTER, "-o", folder / "adapter")
+    run(*launcher(compiler), folder / "adapter", cases, folder / "answers")
+    scores = score(CaseFolder(cases), {"C++": folder / "answers"})
+    assert {each.function for each in scores} == set(CaseFolder(cases).functions)
+    over = [str(each) for each in scores if not each.worst <= each.limit.bound]
+    assert not over, "\n".join(over)
+    return folder / "answers"
+
+
+@pytest.mark.parametrize(
+    "compiler",
+    [
+        ["g++", "-O2"],
+        ["g++", "-O3", "-march=native"],
+        ["g++", "-O3", "-march=native", *ARRAYS],
+        ["clang++", "-O3", "-march=native"],
+    ],
+    ids=" ".join,
+)
+def test_limits_hold_under_a_consumers_flags(compiler, cases, tmp_path):
+    answers_within_limits(compiler, cases, tmp_path)
+
+
+def test_neon_meets_the_limits_with_the_same_bits_as_this_cpu(cases, tmp_path):
+    neon = answers_within_limits([*AARCH64, "-O1", UNFUSED, *ARRAYS], cases, tmp_path)
+    if sl.simd_target() == "baseline":
+        pytest.skip("this CPU has no fused multiply-add")
+    run(sys.executable, ADAPTER.with_suffix(".py"), cases, tmp_path / "python")
+    folder = CaseFolder(cases)
+    for function in folder.functions:
+        these = folder.load(function)
+        arm, here = (
+            list(map(float.hex, read_answers(results / f"{function}.csv", these).values))
+            for results in (neon, tmp_path / "python")
+        )
+        assert arm == here, function
+
+
+@pytest.mark.parametrize(
+    "compiler",
+    [["g++", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"], AARCH64],
+    ids=lambda compiler: compiler[0],
+)
+def test_doctest_suite(compiler, tmp_path):
+    sources = sorted(HERE.glob("test_*.cpp"))
+    doctest = ["-idirafter", "/usr/include"]  # A cross compiler does not look there by itself.
+    flags = [*INCLUDES, *WARNINGS, *doctest, "-fopenmp", UNFUSED]
+    run(*compiler, *flags, *sources, "-o", tmp_path / "tests")
+    assert "SUCCESS" in run(*launcher(compiler), tmp_path / "tests")
+
+
+def test_every_scalar_function_compiles_as_device_code(tmp_path):
+    source = HERE / "all_on_device.cu"
+    run("nvcc", *INCLUDES, "-Werror", "all-warnings", "-ptx", source, "-o", tmp_path / "all.ptx")
+
+
+def test_the_cuda_example(tmp_path):
+    program = tmp_path / "device"
+    run("nvcc", *INCLUDES, "-fmad=false", ROOT / "examples/cpp/device.cu", "-o", program)
+    result = subprocess.run([program], capture_output=True, text=True, check=False)
+    if result.stdout.startswith("no GPU"):
+        pytest.skip(f"compiled but not run: {result.stdout.strip()}")
+    assert result.stdout.endswith("-804.6084420138; 0 differ from the CPU's\n")

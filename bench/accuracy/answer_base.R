@@ -39,6 +39,13 @@ functions <- c(
     special.expm1 = expm1,
     special.log1pexp = function(x) -plogis(x, lower.tail = FALSE, log.p = TRUE),
     special.log1mexp = function(x) structure(pexp(-x, log.p = TRUE), unsupported = which(x > 0)),
+    special.log_binom = function(n, k) structure(lchoose(n, k), unsupported = which(k != round(k))),
+    `binomial.pointwise-p` = function(k, n, p) dbinom(k, n, p, log = TRUE),
+    `binomial.unit_deviance-p` = function(k, n, p) {
+      structure(binomial()$dev.resids(k / n, p, n), unsupported = n == 0)
+    },
+    `poisson.pointwise-mean` = function(k, mean) dpois(k, mean, log = TRUE),
+    `poisson.unit_deviance-mean` = function(k, mean) poisson()$dev.resids(k, mean, rep(1, length(k))),
     links.cloglog.cdf = cloglog$linkinv,
     links.cloglog.pdf = cloglog$mu.eta,
     links.cloglog.ppf = cloglog$linkfun,

@@ -9,6 +9,7 @@
 #include <boost/math/distributions/extreme_value.hpp>
 #include <boost/math/distributions/logistic.hpp>
 #include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/poisson.hpp>
 #include <boost/math/special_functions/expm1.hpp>
 #include <boost/math/special_functions/log1p.hpp>
 #include <boost/version.hpp>
@@ -50,6 +51,10 @@ int main(int argc, char** argv) {
   functions["special.ndtri"] = functions["links.probit.ppf"];
   functions["special.expm1"] = case_by_case([](const Column& x) { return math::expm1(x[0]); });
   functions["special.log1pmx"] = case_by_case([](const Column& x) { return math::log1pmx(x[0]); });
+#if BOOST_VERSION >= 108200
+  functions["poisson.pointwise-mean"] =
+      case_by_case([](const Column& x) { return logpdf(math::poisson(x[1]), x[0]); });
+#endif
   const std::string version =
       std::to_string(BOOST_VERSION / 100000) + '.' + std::to_string(BOOST_VERSION / 100 % 1000);
   return adapter::answer(argc, argv, "Boost.Math " + version, functions);

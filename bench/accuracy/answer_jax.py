@@ -24,6 +24,9 @@ FUNCTIONS: Functions = {
     ),
     "links.logit.logcdf": jax.nn.log_sigmoid,
     "links.logit.logsf": lambda x: jax.nn.log_sigmoid(-x),
+    "binomial.pointwise-p": stats.binom.logpmf,
+    "poisson.pointwise-mean": stats.poisson.logpmf,
+    "poisson.unit_deviance-mean": lambda counts, mean: 2 * special.kl_div(counts, mean),
 }
 for name in ("erfcx", "ndtr", "log_ndtr", "ndtri", "xlogy", "xlog1py"):
     FUNCTIONS[f"special.{name}"] = getattr(special, name)

@@ -66,6 +66,9 @@ FUNCTIONS: Functions = {
     "special.log1pexp": special.softplus,
     "special.logdiffexp": logdiffexp,
     "censored.normal.pointwise-truncated": truncated_normal,
+    "binomial.pointwise-p": stats.binom.logpmf,
+    "poisson.pointwise-mean": stats.poisson.logpmf,
+    "poisson.unit_deviance-mean": lambda counts, mean: 2 * special.kl_div(counts, mean),
 }
 for name in ("erfcx", "ndtr", "log_ndtr", "ndtri", "ndtri_exp", "expm1", "xlogy", "xlog1py"):
     FUNCTIONS[f"special.{name}"] = getattr(special, name)

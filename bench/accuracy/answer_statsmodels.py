@@ -1,8 +1,13 @@
 """statsmodels' answers: its GLM links and families, and the cell of its ordered model."""
 
+from functools import partial
+from typing import Any
+
+import numpy as np
 import statsmodels
 from adapter import Functions, answer
 from scipy import stats
+from statsmodels.genmod import families
 from statsmodels.genmod.families import links
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
@@ -14,7 +19,24 @@ LINKS = {
     "cauchit": (links.Cauchy(), stats.cauchy),
 }
 
-FUNCTIONS: Functions = {}
+POISSON = families.Poisson()
+
+
+def binomial(method: str, successes: Any, trials: Any, p: Any) -> Any:
+    """The family takes proportions, and keeps the trials as an attribute."""
+    family = families.Binomial()
+    family.n = trials
+    return np.ma.masked_where(trials == 0, getattr(family, method)(successes / trials, p))
+
+
+FUNCTIONS: Functions = {
+    "binomial.pointwise-p": partial(binomial, "loglike_obs"),
+    "binomial.deviance_residuals-p": partial(binomial, "resid_dev"),
+    "binomial.unit_deviance-p": lambda *args: binomial("resid_dev", *args) ** 2,
+    "poisson.pointwise-mean": POISSON.loglike_obs,
+    "poisson.deviance_residuals-mean": POISSON.resid_dev,
+    "poisson.unit_deviance-mean": np.vectorize(POISSON.deviance),
+}
 for name, (link, dist) in LINKS.items():
     FUNCTIONS[f"links.{name}.cdf"] = link.inverse
     FUNCTIONS[f"links.{name}.pdf"] = link.inverse_deriv

@@ -3,7 +3,7 @@
 import torch
 from adapter import Functions, answer
 from torch import distributions, special
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, poisson_nll_loss
 
 torch.set_default_dtype(torch.float64)
 distributions.Distribution.set_default_validate_args(False)
@@ -33,6 +33,12 @@ FUNCTIONS: Functions = {
     "links.probit.logsf": lambda x: special.log_ndtr(-x),
     "links.probit.logpdf": NORMAL.log_prob,
     "links.probit.ppf": special.ndtri,
+    "binomial.pointwise-p": lambda k, n, p: distributions.Binomial(n, probs=p).log_prob(k),
+    "binomial.pointwise-logit": lambda k, n, eta: distributions.Binomial(n, logits=eta).log_prob(k),
+    "poisson.pointwise-mean": lambda counts, mean: distributions.Poisson(mean).log_prob(counts),
+    "poisson.pointwise-eta-no-constant": lambda counts, eta: (
+        -poisson_nll_loss(eta, counts, reduction="none")
+    ),
 }
 for name in ("erfcx", "ndtr", "log_ndtr", "ndtri", "expm1", "xlogy", "xlog1py"):
     FUNCTIONS[f"special.{name}"] = getattr(special, name)

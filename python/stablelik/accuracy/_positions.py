@@ -8,6 +8,7 @@ import numpy as np
 from ._regions import (
     SMALLEST,
     SMALLEST_NORMAL,
+    close_to,
     draw,
     log_uniform,
     magnitudes,
@@ -28,6 +29,8 @@ class Tail:
     """About where its probability underflows (a power tail's never does)."""
     reach: float
     """How far out cells are tested."""
+    switches: tuple[float, ...]
+    """Where the link's functions change their method."""
 
     def decay_length(self, distance: Array) -> Array:
         """About the width over which the density falls by a factor of e."""
@@ -69,14 +72,18 @@ class Positions:
     def anywhere(self) -> Sampler:
         return mixed(self.centre, self.tails, self.far_tails)
 
+    @property
+    def switches(self) -> list[float]:
+        return [*(-x for x in self.left.switches), *self.right.switches]
+
     def decay_length(self, x: Array) -> Array:
         return np.where(x < 0, self.left.decay_length(abs(x)), self.right.decay_length(abs(x)))
 
 
-_EXPONENTIAL = Tail("exponential", 745, 1e6)
-_NORMAL = Tail("normal", 38.6, 1e6)
-_DOUBLE_EXPONENTIAL = Tail("double exponential", 6.62, 709)
-_POWER = Tail("power", 1e4, 1e12)
+_EXPONENTIAL = Tail("exponential", 745, 1e6, (np.log(2) / 2, 900 * np.log(2)))
+_NORMAL = Tail("normal", 38.6, 1e6, (1, 44))
+_DOUBLE_EXPONENTIAL = Tail("double exponential", 6.62, 709, (6, np.log(700)))
+_POWER = Tail("power", 1e4, 1e12, (2**0.5 - 1, 1, 2, 2**0.5 + 1))
 
 POSITIONS = {
     "logit": Positions(_EXPONENTIAL, _EXPONENTIAL),
@@ -135,7 +142,18 @@ def cell_regions(at: Positions) -> dict[str, Sampler]:
         lower = -upper * (1 + signs(rng, n) * log_uniform(rng, n, 1e-17, 0.1))
         return [lower, upper, upper - lower]
 
+    def switches(rng: np.random.Generator, n: int) -> list[Array]:
+        """Widths at which a series takes over, and ends at 0 or at a switch point."""
+        inner = draw(mixed(at.centre, at.tails, close_to(0, *at.switches)), rng, n)
+        size, multiple = np.abs(inner), draw(close_to(2.0**-7, 0.5, 1), rng, n)
+        # The width w at which w × max(1, |midpoint|) is the multiple.
+        by_midpoint = np.minimum(multiple, 2 * multiple / (size + np.sqrt(size**2 + 2 * multiple)))
+        return outward(
+            inner, np.where(rng.random(n) < 0.5, by_midpoint, multiple * at.decay_length(inner))
+        )
+
     return {
+        "switch points": switches,
         "ends a few ULP apart": few_ulps,
         "narrow, centre": cells(at.centre, NARROW),
         "narrow, tails": cells(mixed(at.tails, at.far_tails), magnitudes(1e-10, 0.01)),

@@ -71,11 +71,17 @@ def around(*points: float) -> Sampler:
 
     def sample(rng: np.random.Generator, n: int) -> Array:
         exact = np.array(points, dtype=np.float64)
-        nearby = rng.choice(exact, n) * (1 + signs(rng, n) * log_uniform(rng, n, 1e-6, 0.02))
         below, above = np.nextafter(exact, -np.inf), np.nextafter(exact, np.inf)
-        return np.concatenate([exact, below, above, nearby])
+        return np.concatenate([exact, below, above, draw(close_to(*points), rng, n)])
 
     return sample
+
+
+def close_to(*points: float) -> Sampler:
+    """Exactly n points, each within 2% of one of these."""
+    return lambda rng, n: (
+        rng.choice(points, n) * (1 + signs(rng, n) * log_uniform(rng, n, 1e-16, 0.02))
+    )
 
 
 def fixed(*points: float | Sequence[float]) -> Sampler:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._positions import MODERATE, POSITIONS, cells, outward
 from .._records import DISTRIBUTIONS, Model
-from .._regions import draw, fixed, log_uniform, magnitudes, mixed, signs, ulps_away
+from .._regions import close_to, draw, fixed, log_uniform, magnitudes, mixed, signs, ulps_away
 from .._rows import SPECIAL, Array, Exact, Limit, Real, Row, Sampler, public
 from .links import DERIVATIVE
 
@@ -63,6 +63,11 @@ def _plain_regions(model: Model) -> dict[str, Sampler]:
         lower, _, location, scale = draw(_records(model, _exact(at.anywhere)), rng, n)
         return [lower, ulps_away(lower, np.round(log_uniform(rng, n, 1, 100))), location, scale]
 
+    def tiny_at_zero(rng: np.random.Generator, n: int) -> list[Array]:
+        scale = log_uniform(rng, n, 0.01, 100)
+        width = scale * draw(mixed(magnitudes(1e-320, 1e-17), close_to(2.0**-400)), rng, n)
+        return [np.zeros(n), width, -scale * draw(at.anywhere, rng, n), scale]
+
     def around_location(rng: np.random.Generator, n: int) -> list[Array]:
         return [-log_uniform(rng, n, 0.01, 40), log_uniform(rng, n, 0.01, 40)]
 
@@ -74,12 +79,15 @@ def _plain_regions(model: Model) -> dict[str, Sampler]:
     special.append((0, np.inf, 3, 0.25))
     if model.logged and not model.given_eta:
         special += [(-np.inf, 0.1, 0, 0.3), (0, 0.1, 0, 0.3)]
+    # Only next to 0 can two ends be this close, and only where 0 is not an open end.
+    tiny = {} if model.logged else {"interval, tiny": tiny_at_zero}
     return {
         "exact, centre": _records(model, _exact(near)),
         "exact, tails": _records(model, _exact(far)),
         "one-sided, centre": _records(model, mixed(_left(near), _right(near))),
         "one-sided, tails": _records(model, mixed(_left(far), _right(far))),
         "interval, ends a few ULP apart": few_ulps,
+        **tiny,
         "interval, narrow": _records(model, cells(at.anywhere, magnitudes(1e-9, 0.01))),
         "interval, centre": _records(model, intervals),
         "interval, tails": _records(model, cells(far, MODERATE)),
@@ -127,11 +135,13 @@ def _truncated_regions(model: Model) -> dict[str, Sampler]:
     reach = 1e6 if at.right.kind != "double exponential" else 20
     tails = mixed(magnitudes(-2, -40), magnitudes(2, min(reach, 40)))
     far = mixed(magnitudes(-40, -1e6), magnitudes(min(reach / 4, 40), reach))
+    switches = close_to(*{"probit": (-16, 16), "logit": (-45, 45), "cloglog": (-45, 3)}[model.link])
     return {
         "range holds the centre": _truncated(model, mixed(at.centre, tails), _endless, inward=True),
         "range near the centre": _truncated(model, at.centre, mixed(_endless, MODERATE)),
         "narrow range": _truncated(model, at.centre, magnitudes(1e-8, 0.01)),
         "range 2 to 40 scales out": _truncated(model, tails, mixed(_endless, MODERATE)),
+        "range at a switch point": _truncated(model, switches, mixed(_endless, MODERATE)),
         "range up to 1e6 scales out": _truncated(model, far, mixed(_endless, magnitudes(1, 100))),
     }
 

@@ -14,6 +14,8 @@ from .._regions import (
     NEAR_ZERO,
     SMALLEST,
     SMALLEST_NORMAL,
+    around,
+    close_to,
     draw,
     either_sign,
     fixed,
@@ -47,6 +49,7 @@ def _function_rows(link: str) -> Iterator[Row]:
         "underflow": at.underflow,
         "far tails": mixed(at.far_tails, at.far_tails, either_sign(uniform(700, 750))),
         "huge": either_sign(mixed(magnitudes(1e6, LARGEST), magnitudes(1e153, 1e163))),
+        "switch points": around(*at.switches),
         SPECIAL: fixed(*EDGE_VALUES),
     }
     for name in ("cdf", "sf", "logcdf", "logsf", "pdf", "logpdf"):
@@ -84,7 +87,12 @@ def _cell_row(link: str, *, with_width: bool) -> Row:
         regions = {
             "subnormal width": cells(at.anywhere, magnitudes(SMALLEST, SMALLEST_NORMAL)),
             "width 1e-308 to 1e-17": cells(
-                at.anywhere, mixed(magnitudes(SMALLEST_NORMAL, 1e-17), magnitudes(1e-40, 1e-17))
+                at.anywhere,
+                mixed(
+                    magnitudes(SMALLEST_NORMAL, 1e-17),
+                    magnitudes(1e-40, 1e-17),
+                    close_to(2.0**-900, 2.0**-1000),
+                ),
             ),
             **regions,
         }

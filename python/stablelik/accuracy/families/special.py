@@ -26,6 +26,7 @@ from .._units import in_ulps, in_units
 ULP_4 = Limit(4, "ULP")
 UNITS_4 = Limit(4, "units")
 LOG_2 = float(np.log(2))
+_CENTRAL_ENDS = (0.5 - 3**0.5 / 4, 0.5 + 3**0.5 / 4)
 
 
 def _erfcx(x: Real) -> Real:
@@ -44,6 +45,10 @@ def _log1mexp(x: Real) -> Real:
 
 def _logdiffexp(a: Real, b: Real) -> Real:
     return a if b == mp.ninf else a + _log1mexp(b - a)
+
+
+def _both_signs(*points: float) -> list[float]:
+    return [sign * point for point in points for sign in (1, -1)]
 
 
 def _with_gap(first: Sampler, gap: Sampler) -> Sampler:
@@ -77,6 +82,7 @@ _NORMAL_REGIONS: dict[str, Sampler] = {
     "37 to 39": uniform(37, 39),
     "above 39": mixed(magnitudes(39, 1e3), magnitudes(1e3, LARGEST)),
     "where x*x overflows": either_sign(magnitudes(1e153, 1e155)),
+    "switch points": around(*_both_signs(44, 2.0**32)),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 
@@ -89,7 +95,9 @@ _EXP_REGIONS: dict[str, Sampler] = {
     "1 to 40": uniform(1, 40),
     "40 to 700": uniform(40, 700),
     "above 700": mixed(uniform(700, 711), magnitudes(711, LARGEST)),
-    "switch points": around(LOG_2 / 2, -LOG_2 / 2, LOG_2, -LOG_2, 709.782712893384),
+    "switch points": around(
+        *_both_signs(0.02, LOG_2 / 2, LOG_2, 1.5 * LOG_2, 40, 64, 709, 709.782712893384)
+    ),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 
@@ -100,6 +108,9 @@ _LOG_PROBABILITIES: dict[str, Sampler] = {
     "-3 to -0.1": uniform(-3, -0.1),
     "near log(1/2)": around(-LOG_2),
     "-0.1 to -1e-17": magnitudes(-1e-17, -0.1),
+    "switch points": around(
+        -(2.0**64), -760.5, -3, -0.07, -LOG_2 / 2, -1.5 * LOG_2, *np.log(_CENTRAL_ENDS)
+    ),
     "above -1e-17": magnitudes(-SMALLEST, -1e-17),
     SPECIAL: fixed(*(x for x in EDGE_VALUES if not x > 0)),
     OUTSIDE: fixed(SMALLEST, 1, np.inf),
@@ -107,6 +118,7 @@ _LOG_PROBABILITIES: dict[str, Sampler] = {
 
 QUANTILE_REGIONS: dict[str, Sampler] = {
     **PROBABILITIES,
+    "switch points": around(0.25, 0.75, *_CENTRAL_ENDS),
     SPECIAL: fixed(0, -0.0, SMALLEST, 0.5, 1 - 2**-53, 1, np.nan),
     OUTSIDE: fixed(-np.inf, -1, -SMALLEST, 1 + 2**-52, np.inf),
 }
@@ -119,6 +131,7 @@ _ERFCX_REGIONS: dict[str, Sampler] = {
     "1 to 8": uniform(1, 8),
     "8 to 1e6": magnitudes(8, 1e6),
     "above 1e6": mixed(magnitudes(1e6, 1e300), magnitudes(1e300, LARGEST)),
+    "switch points": around(-26.628735713751, 2.0**32, 2.0**31.5),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 

@@ -165,6 +165,13 @@ def test_without_censoring_is_least_squares(n, p, intercept):
     assert_allclose(fit.predict(X), full @ coef, atol=1e-12)
 
 
+def test_the_scale_alone_can_be_fitted_about_an_offset():
+    y, _, _ = simulate("normal", 50)
+    fit = sl.censored.fit(sl.Observations(y, y), offset=1.0, intercept=False)
+    assert fit.names == []
+    assert_allclose(fit.scale, np.sqrt(np.mean((y - 1) ** 2)))
+
+
 @pytest.mark.parametrize("dist", ["normal", "weibull"])
 def test_intervals_cover_at_their_level(dist):
     repeats, covered = 600, 0

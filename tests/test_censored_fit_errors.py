@@ -56,15 +56,20 @@ class TestNoMaximum:
         with pytest.raises(sl.ConvergenceError, match="scale cannot be estimated"):
             sl.censored.fit(sides(2.5, y < 2.5), x, dist=dist)
 
+    def test_two_intervals_that_touch(self, dist):
+        with pytest.raises(sl.ConvergenceError, match="scale cannot be estimated"):
+            sl.censored.fit(sl.Observations([1, 1, 2], [2, 2, 3]), dist=dist)
+
     def test_records_that_are_below_the_low_limits_and_above_the_high_ones(self, dist):
         with pytest.raises(sl.ConvergenceError, match="scale grows without bound"):
             sl.censored.fit(sides(y, x < 0), dist=dist)
 
 
-def test_data_too_skewed_for_any_truncated_normal():
+@pytest.mark.parametrize("dist", ["normal", "logistic"])
+def test_data_too_skewed_for_any_truncated_distribution(dist):
     values = y**6
-    with pytest.raises(sl.ConvergenceError, match="no truncated normal distribution"):
-        sl.censored.fit(sl.Observations(values, values), truncation=(0, np.inf))
+    with pytest.raises(sl.ConvergenceError, match=f"no truncated {dist} distribution"):
+        sl.censored.fit(sl.Observations(values, values), dist=dist, truncation=(0, np.inf))
 
 
 @pytest.mark.parametrize(

@@ -53,14 +53,12 @@ class CensoredProblem(Problem[DensePoint]):
 
     def _least_squares(self) -> tuple[Floats, float]:
         """A regression on each record's value, limit or midpoint. It only starts the search."""
-        from scipy.linalg.lapack import dposv
-
         gram = self.gram[self.used, self.used]
         coef = np.zeros(len(self.names))
         # The sum of squares cancels when the fit is close; the residuals' own regression does not.
         for _ in range(3):
             products, squares = self.outcome.residual_moments(self.covariates, self._padded(coef))
-            correction = dposv(gram, products[self.used])[1]
+            correction = np.linalg.solve(gram, products[self.used])
             coef += correction
             variance = squares - float(correction @ products[self.used])
             if variance > 1e-10 * squares:
@@ -146,7 +144,7 @@ class CensoredProblem(Problem[DensePoint]):
             )
         if growth > 30 and step[-1] < 0:
             reason = (
-                f"no truncated {self.outcome.dist} distribution is as flat or as skewed as the data"
+                self._too_skewed()
                 if self.outcome.truncated
                 else "the records are no more often below a high limit than below a low one"
             )
@@ -158,13 +156,14 @@ class CensoredProblem(Problem[DensePoint]):
         if not np.isfinite(point.information).all():
             return None
         curvatures, axes = np.linalg.eigh(point.information)
-        flat = axes[:, np.abs(curvatures) <= 1e-9 * np.abs(curvatures).max()]
+        flat = axes[:, np.abs(curvatures) <= 1e-9 * max(curvatures[-1], self.total_weight)]
         if flat.size == 0:
             return None
-        if np.abs(flat[-1]).max() > 1e-3 and not self.outcome.fixes_scale:
+        if np.abs(flat[-1]).max() > 1e-3 and "exact" not in self.outcome.counts:
             return (
-                "the scale cannot be estimated: no record is exact or an interval, and the "
-                "limits do not vary apart from the covariates, or they separate the records"
+                "the scale cannot be estimated: no record is exact, and some coefficients put "
+                "every prediction within its record's bounds or on one of them, as when all "
+                "records share one limit"
             )
         columns = dict.fromkeys(
             repr(name)
@@ -173,14 +172,21 @@ class CensoredProblem(Problem[DensePoint]):
             for name in self.basis.leading_columns(self.design, axis)
         )
         if not columns:
-            return None
-        records = "piled against the truncation limit" if self.outcome.truncated else ""
+            return (
+                f"the intercept runs off, because {self._too_skewed()}"
+                if self.outcome.truncated
+                else None
+            )
+        which = "this coefficient" if len(columns) == 1 else "these coefficients"
+        piled = ", or piled against their truncation limit" if self.outcome.truncated else ""
         return (
-            f"separation in {', '.join(columns)}: the records that would fix "
-            f"{'this coefficient' if len(columns) == 1 else 'these coefficients'} are all "
-            f"censored on one side{records and ' or ' + records}, so the estimate is infinite. "
-            "Remove the term, or merge its level with another"
+            f"separation in {', '.join(columns)}: the records that would fix {which} are all "
+            f"censored on one side{piled}, so the estimate is infinite. Remove the term, or merge "
+            "its level with another"
         )
+
+    def _too_skewed(self) -> str:
+        return f"no truncated {self.outcome.dist} distribution is as flat or as skewed as the data"
 
     def _to_user(self, parameters: Floats) -> tuple[Floats, float, float]:
         """The user's coefficients and scale, and eta at the centre of the covariates."""

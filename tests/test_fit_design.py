@@ -184,3 +184,42 @@ def test_pandas_objects_must_share_their_index():
     shuffled = sl.Observations(weights, weights)
     with pytest.raises(sl.DomainError, match="index"):
         sl.censored.fit(shuffled, "visits", data=FRAME)
+
+
+def test_column_names_that_a_formula_could_mistake():
+    table = FRAME.assign(**{"C": None, "ph": np.nan, "ph.age": FRAME.age, "in 2024": FRAME.smoker})
+    fit = sl.censored.fit(OBS, "C(arm) + ph.age + `in 2024` + Q('visits')", data=table)
+    expected = sl.censored.fit(OBS, "arm + age + smoker + visits", data=FRAME)
+    assert_allclose(fit.predict(table.drop(columns="ph")), expected.predict(FRAME))
+
+
+def test_numbers_held_as_text_are_no_factor_unless_the_formula_says_so():
+    table = FRAME.astype({"visits": str})
+    with pytest.raises(sl.DomainError, match="'visits' holds numbers as text"):
+        sl.censored.fit(OBS, "visits", data=table)
+    assert len(sl.censored.fit(OBS, "C(visits)", data=table).names) == 9
+
+
+def test_decimals_are_numbers():
+    table = TABLES["polars"].cast({"visits": pl.Decimal(6, 2)})
+    assert sl.censored.fit(OBS, "visits", data=table).names == ["Intercept", "visits"]
+
+
+def test_a_factor_of_one_level_is_constant():
+    with pytest.raises(sl.DomainError, match="'arm' is constant"):
+        sl.censored.fit(OBS, "age + arm", data=FRAME.assign(arm="low"))
+
+
+def test_a_term_that_depends_on_other_records_is_refused_at_prediction():
+    fit = sl.censored.fit(OBS, "visits + I(age - age.mean())", data=FRAME)
+    with pytest.raises(sl.DomainError, match=r"age.mean\(\)\)' depends on all"):
+        fit.predict(FRAME[:3])
+
+
+def test_one_record_in_any_form():
+    fit = sl.censored.fit(OBS, "age + arm", data=FRAME)
+    expected = fit.predict(FRAME[:1])
+    assert_allclose(fit.predict(FRAME.iloc[0]), expected)
+    assert_allclose(fit.predict({"age": [FRAME.age[0]] * 2, "arm": FRAME.arm[0]}), [*expected] * 2)
+    line = sl.censored.fit(OBS, FRAME.age)
+    assert_allclose(line.predict(50), [line.coef @ [1, 50]])

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _arguments
+from .._arguments import Floats as Floats
 from .._errors import DomainError
-
-Floats = NDArray[np.float64]
 
 _FACTOR_CURE = "to use it as a factor, give X as a formula and the table as data="
 
 
 def is_table(value: object) -> bool:
     """Whether this is a data frame or a dictionary of columns."""
+    if type(value).__name__ == "LazyFrame":
+        raise DomainError("A polars LazyFrame holds no data yet: pass its .collect().")
     return hasattr(value, "columns") or isinstance(value, Mapping)
 
 
@@ -37,8 +38,9 @@ def to_array(column: Any) -> NDArray[Any]:
     if getattr(getattr(column, "dtype", None), "tz", None) is not None:
         column = np.asarray(column, dtype=f"datetime64[{column.dtype.unit}]")  # in UTC
     array = np.asarray(column)
-    if array.dtype == object and array.size and type(array.flat[0]) is datetime.date:
-        array = array.astype("datetime64[D]")
+    if array.dtype == object and array.size and isinstance(array.flat[0], datetime.date):
+        naive = getattr(array.flat[0], "tzinfo", None) is None
+        array = array.astype("datetime64[us]") if naive else array
     if array.dtype.kind == "M":
         array = array - np.datetime64(0, "s")
     if array.dtype.kind == "m":
@@ -92,6 +94,10 @@ def _check_numbers(name: str, array: NDArray[Any]) -> None:
                 raise DomainError(
                     f"{name} is {entry!r} at index {index}, and must be numeric: {_FACTOR_CURE}."
                 ) from None
+            if not isinstance(entry, str) and str(entry) not in ("None", "<NA>", "NaT"):
+                raise DomainError(
+                    f"{name} is {entry!r} at index {index}, and must be a real number."
+                ) from None
             refuse_entry(name, index, repr(entry))
         if first_text is None and isinstance(entry, str):
             first_text = f"{name} is the text {entry!r} at index {index}"
@@ -103,8 +109,12 @@ def read_vector(name: str, values: Any, n_records: int) -> Floats | None:
     """A finite double for each record, from one number or a column. None stays None."""
     if values is None:
         return None
+    if isinstance(values, str):
+        raise DomainError(
+            f"{name} takes the column itself, such as data[{values!r}], not its name."
+        )
     if np.ndim(values) == 0:
-        vector = np.broadcast_to(to_floats(name, np.ma.atleast_1d(values)), n_records)
+        vector = np.broadcast_to(to_floats(name, np.reshape(values, 1)), n_records)
     else:
         vector = to_floats(name, values)
     if len(vector) != n_records:

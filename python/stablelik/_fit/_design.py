@@ -1,6 +1,7 @@
 """Covariates from an array, a data frame or a formula, at the fit and again at prediction."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,14 +31,13 @@ class Encoder:
             return Design((), n_records, self)
         if not self.names and hasattr(X, "columns"):
             return Design((), len(X), self)
+        X = self._as_records(X)
         if self.recipe is not None:
             from ._formula import apply_formula
 
             X = apply_formula(self.recipe, X)
         elif self.by_label and is_table(X):
             X = self._select(X)
-        if not is_table(X) and np.ndim(X) == 1 and len(self.names) == len(X) > 1:
-            X = self._select_entries(X)
         raw, _, n_records = _split(self.argument, X)
         if len(raw) != len(self.names):
             raise DomainError(
@@ -53,11 +53,31 @@ class Encoder:
             raise DomainError(f"{self.argument} lacks the fit's columns {absent}.")
         return {name: table[labels[name]] for name in self.names}
 
-    def _select_entries(self, record: Any) -> Any:
-        """One record, given as a vector or as a row of a pandas frame, as a table."""
-        if self.by_label and hasattr(record, "to_dict"):
-            return self._select({label: [entry] for label, entry in record.to_dict().items()})
-        return to_array(record)[np.newaxis]
+    def _as_records(self, X: Any) -> Any:
+        """A table or array, also from one record: a number, a vector, a pandas row, or a dictionary
+        of numbers."""
+        labels = self.names if self.recipe is None else self.recipe.variables
+        is_row = hasattr(X, "iloc") and X.ndim == 1 and len(labels) > 0
+        if (
+            self.by_label
+            and is_row
+            and X.name not in labels
+            and all(name in X.index for name in labels)
+        ):
+            X = X.to_dict()
+        if isinstance(X, Mapping):
+            size = max((len(column) for column in X.values() if np.ndim(column)), default=1)
+            return {
+                label: column if np.ndim(column) else [column] * size for label, column in X.items()
+            }
+        if (
+            not is_table(X)
+            and np.ndim(X) < 2
+            and np.size(X) == len(self.names)
+            and self.recipe is None
+        ):
+            return to_array(X).reshape(1, -1)
+        return X
 
 
 @dataclass(frozen=True)
@@ -143,7 +163,6 @@ def _split(argument: str, X: Any) -> tuple[list[Any], list[str] | None, int]:
     if is_table(X):
         labels = _labels_by_name(argument, X)
         columns = [X[label] for label in labels.values()]
-        columns = [[column] if np.isscalar(column) else column for column in columns]
         return columns, list(labels), len(columns[0] if columns else X)
     if hasattr(X, "toarray"):
         raise DomainError(f"{argument} is sparse, and must be dense: pass {argument}.toarray().")

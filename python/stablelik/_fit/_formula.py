@@ -1,8 +1,10 @@
 """The right-hand side of a formula as columns, through formulaic."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,8 @@ class Recipe:
     spec: Any
     variables: tuple[str, ...]
     factors: tuple[str, ...]
+    #: A column that cannot be made again, because it depends on the other records.
+    unrepeatable: str | None
 
 
 def evaluate_formula(text: str, data: Any, *, intercept: bool) -> tuple[Any, Recipe, bool]:
@@ -41,19 +45,24 @@ def evaluate_formula(text: str, data: Any, *, intercept: bool) -> tuple[Any, Rec
             f"The formula {text!r} must be a right-hand side alone, such as 'age + sex': "
             "the outcome is the fit's first argument."
         )
-    # Any label that the text mentions may be a variable; formulaic then says which ones are.
-    mentioned = [label for label in labels_of(data) if str(label) in text]
-    table = _as_pandas(data, mentioned)
+    table = _as_pandas(data, _mentioned_labels(text, data))
+    _check_text(text, table)
     columns = _materialize(formula, table)
+    # formulaic reports "ph" for the name ph.ecog, and nothing for a name in Q("...").
+    required = {str(name).partition(".")[0] for name in columns.model_spec.required_variables}
     variables = tuple(
         label
-        for label in mentioned
-        if label in columns.model_spec.required_variables
-        or any(f"Q({quote}{label}{quote})" in text for quote in "'\"")
+        for label in table.columns
+        if label.partition(".")[0] in required or re.search(rf"Q\(.{re.escape(label)}.\)", text)
     )
     _check_complete(table, variables)
     factors = tuple(name for name in variables if not pd.api.types.is_numeric_dtype(table[name]))
-    recipe = Recipe(columns.model_spec, variables, factors)
+    for term in columns.model_spec.structure:
+        if term.scoped_terms and not term.columns:
+            raise DomainError(f"The term {str(term.term)!r} is constant: a factor has one level.")
+    has_code = "(" in text or "{" in text
+    unrepeatable = _unrepeatable_column(columns, table) if has_code else None
+    recipe = Recipe(columns.model_spec, variables, factors, unrepeatable)
     has_intercept = any(term.degree == 0 for term in formula)
     return _without_intercept(columns), recipe, has_intercept
 
@@ -62,6 +71,11 @@ def apply_formula(recipe: Recipe, data: Any) -> Any:
     """The same columns for new records: the fit's levels, knots and centres are kept."""
     if not is_table(data):
         raise DomainError("The fit used a formula, so it needs a data frame with its variables.")
+    if recipe.unrepeatable is not None:
+        raise DomainError(
+            f"The term {recipe.unrepeatable!r} depends on all of the fit's records, so it would "
+            "mean something else for new ones. Use center(), scale() or a ready-made column."
+        )
     variables = list(recipe.variables)
     absent = [name for name in variables if name not in labels_of(data)]
     if absent:
@@ -75,6 +89,48 @@ def apply_formula(recipe: Recipe, data: Any) -> Any:
     return _without_intercept(_materialize(recipe.spec, table))
 
 
+def _mentioned_labels(text: str, data: Any) -> list[str]:
+    """The labels that stand in the text as whole names. A column named C must not hide C()."""
+    found = []
+    for label in sorted((each for each in labels_of(data) if isinstance(each, str)), key=len)[::-1]:
+        text, count = re.subn(rf"(?<![\w.]){re.escape(label)}(?!\w|\s*\()", " ", text)
+        if count:
+            found.append(label)
+    return found
+
+
+def _check_text(text: str, table: Any) -> None:
+    """Refuse numbers that were read as text, as a "." elsewhere in their file makes them."""
+    for name, column in table.items():
+        if pd.api.types.is_numeric_dtype(column) or is_categorical(column):
+            continue
+        # Before formulaic makes a column for each of the distinct numbers.
+        _check_complete(table, [name])
+        if re.search(rf"C\(\s*`?{re.escape(name)}\b", text):
+            continue
+        if pd.to_numeric(pd.Series(column.unique()), errors="coerce").notna().all():
+            raise DomainError(
+                f"column {name!r} holds numbers as text, such as {column[0]!r}: convert it to "
+                f"numbers or, for a factor, write C({name})."
+            )
+
+
+def _unrepeatable_column(columns: Any, table: Any) -> str | None:
+    """A column that changes when it is made from the first records alone, as x - x.mean() does."""
+    try:
+        again = _materialize(columns.model_spec, table[:2])
+    except DomainError:
+        return str(columns.model_spec.formula)
+    same = np.isclose(
+        np.asarray(again, float),
+        np.asarray(columns[:2], float),
+        rtol=1e-9,
+        atol=1e-12,
+        equal_nan=True,
+    )
+    return None if same.all() else str(columns.columns[same.all(axis=0).argmin()])
+
+
 def _as_pandas(data: Any, labels: list[Any]) -> Any:
     """These columns in plain types, so that every kind of table gives the same design."""
     columns = {}
@@ -86,7 +142,9 @@ def _as_pandas(data: Any, labels: list[Any]) -> Any:
             levels = list(column.dtype.categories)
             columns[label] = pd.Categorical(to_array(column), levels).remove_unused_categories()
         else:
-            columns[label] = pd.Series(to_array(column)).infer_objects()
+            plain = pd.Series(to_array(column), copy=False).infer_objects()
+            decimal = plain.dtype == object and len(plain) and isinstance(plain[0], Decimal)
+            columns[label] = plain.astype(float) if decimal else plain
     n_records = len(data[labels_of(data)[0]])
     if any(len(column) != n_records for column in columns.values()):
         raise DomainError("The columns of data differ in length.")

@@ -60,7 +60,6 @@ class Outcome:
                 f"probability 0 under every {'truncated ' * self.truncated}{self.dist} model."
             )
         self.counts = {kind: count for kind, count in zip(_KINDS, counts, strict=True) if count}
-        self.fixes_scale = "exact" in self.counts or "interval-censored" in self.counts
         self.weights = weights
         self.total_weight = float(len(obs) if weights is None else weights.sum())
         self._mostly_least_squares = (

@@ -66,7 +66,7 @@ class CensoredProblem(Problem[DensePoint]):
         mean, deviation = _MOMENTS[LINKS[self.outcome.dist]]
         floor = 8 * self._rounding(coef) / _COARSEST_RESOLUTION
         scale = math.sqrt(max(variance, 0.0) / self.total_weight) / deviation
-        scale = max(scale, floor) if self.outcome.fixes_scale or scale > floor else 1.0
+        scale = max(scale, floor) if "exact" in self.outcome.counts or scale > floor else 1.0
         if self.intercept:
             coef[0] -= mean * scale
         return coef, scale or 1.0
@@ -177,10 +177,11 @@ class CensoredProblem(Problem[DensePoint]):
                 if self.outcome.truncated
                 else None
             )
+        listed = ", ".join(list(columns)[:8]) + f" and {len(columns) - 8} more" * (len(columns) > 8)
         which = "this coefficient" if len(columns) == 1 else "these coefficients"
         piled = ", or piled against their truncation limit" if self.outcome.truncated else ""
         return (
-            f"separation in {', '.join(columns)}: the records that would fix {which} are all "
+            f"separation in {listed}: the records that would fix {which} are all "
             f"censored on one side{piled}, so the estimate is infinite. Remove the term, or merge "
             "its level with another"
         )

@@ -104,3 +104,10 @@ def test_factors_dates_and_users_text(against, ticks):
 def test_bad_input(options, message):
     with pytest.raises(sl.DomainError, match=message):
         draw(*study(60), **options)
+
+
+def test_each_nominal_time_has_its_own_share():
+    obs, prediction = study(60)
+    time = np.tile([0.5, 1, 2, 24], 15)
+    shares = line(draw(obs, prediction, against=time).axes[0], "observed share")
+    assert_allclose(shares, np.column_stack([time[:4], obs.below.reshape(15, 4).mean(axis=0)]))

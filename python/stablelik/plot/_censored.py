@@ -12,7 +12,7 @@ from .._fit import Floats, check_aligned
 from .._observations import Observations
 from ..censored._likelihood import LOGARITHMIC
 from ._figure import BLUE, GREEN, PURPLE, VERMILION, new_figure, plain
-from ._marks import Abscissa, Group, binned_quantiles, draw_groups, read_abscissa
+from ._marks import Abscissa, Group, binned_quantiles, draw_groups, draw_rug, read_abscissa
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -146,7 +146,9 @@ def _classify(obs: Observations, x: Abscissa) -> _Records:
 def _draw_probabilities(axes: "Axes", records: _Records, probability: Floats) -> None:
     axes.set(title="Predicted BQL probability, and actual status", ylabel="P(Y < LLOQ)")
     x = records.x
-    draw_groups(axes, x, probability, records.groups, (-0.04, 1.04))
+    draw_groups(axes, x, probability, records.groups, (-0.09, 1.09))
+    draw_rug(axes, x, records.quantified, -0.06)
+    draw_rug(axes, x, records.below, 1.06)
     counts = np.bincount(x.bin)
     predicted = np.bincount(x.bin, probability) / counts
     observed = np.bincount(x.bin, records.below.members) / counts

@@ -100,6 +100,10 @@ def _equal_count_bins(values: Floats) -> tuple[NDArray[np.uint8], Floats]:
     ordered = np.sort(values)
     n_bins = int(np.clip(len(values) // _RECORDS_PER_BIN, 1, _MAX_BINS))
     edges = np.unique(ordered[np.arange(n_bins) * len(values) // n_bins])
+    # Nominal sampling times, and the like, get a bin each.
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    if len(distinct) <= min(_MAX_BINS, len(values) / 5):
+        edges = distinct
     starts = np.append(np.searchsorted(ordered, edges), len(values))
     bins = np.searchsorted(edges[1:], values, side="right").astype(np.uint8)
     return bins, ordered[(starts[:-1] + starts[1:]) // 2]
@@ -159,6 +163,15 @@ def draw_groups(
                 zorder=5,
                 label=f"score {'−' if end < 0 else '+'}∞ ({infinite.size:,})",
             )
+
+
+def draw_rug(axes: "Axes", x: Abscissa, group: Group, height: float) -> None:
+    """A row of ticks for the group's records, which no other mark can hide."""
+    members = np.flatnonzero(group.members)
+    if members.size:
+        marks, _ = _merge(x, np.zeros(len(x.values)), members, (0, 1))
+        heights = np.full(len(marks), height)
+        axes.plot(x.values[marks], heights, "|", color=group.colour, markersize=6)
 
 
 def _label_axis(axes: "Axes", x: Abscissa) -> None:

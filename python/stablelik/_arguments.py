@@ -1,5 +1,6 @@
 """Users' arguments as plain arrays, and the errors for those that are not fit for use."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -17,7 +18,18 @@ T = TypeVar("T")
 def bad_entry(name: str, index: tuple[int, ...], value: object, rule: str) -> DomainError:
     """The error for one entry of an argument, as in "scale[3] is -1.0: it must be positive"."""
     subscript = f"[{', '.join(map(str, index))}]" if index else ""
-    return DomainError(f"{name}{subscript} is {value}: it {rule}")
+    error = DomainError(f"{name}{subscript} is {value}: it {rule}")
+    error.entry = name, index, value, rule
+    return error
+
+
+def is_lazy(*values: Any) -> bool:
+    """Whether any of these is a Dask collection."""
+    dask = sys.modules.get("dask")
+    return dask is not None and any(
+        hasattr(type(value), "__dask_graph__") and dask.is_dask_collection(value)
+        for value in values
+    )
 
 
 def require(holds: Any, name: str, values: Any, rule: str) -> None:

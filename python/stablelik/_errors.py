@@ -14,6 +14,8 @@ class DomainError(ValueError):
     """
 
     __module__ = "stablelik"
+    #: If one entry is at fault: the argument's name, the index, the value and the rule.
+    entry: tuple[str, tuple[int, ...], object, str] | None = None
 
 
 class ConvergenceError(RuntimeError):

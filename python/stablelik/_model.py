@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._arguments import Floats, as_array, bad_entry, check_aligned, check_shapes, own_index
+from ._arguments import Floats, as_array, bad_entry, check_aligned, check_shapes, is_lazy, own_index
 from ._derivatives import Derivatives, select_fields
 
 Invalid = Literal["raise", "-inf"]
@@ -40,6 +40,13 @@ class Model:
         orders = range(3 if "{}" in self.kernel else 1)
         self.kernels = [_core.kernel(self.kernel.format(order)) for order in orders]
         self.data_bits = sum(1 << at for at, name in enumerate(self.names) if name in self.data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.kernel, self.names, self.data, self.fields, self.derived)
+
+    def spells_out_draws(self, named: Iterable[tuple[str, Any]]) -> bool:
+        """Whether a column among these inputs is meant as draws."""
+        return any(np.ndim(value) for name, value in named if name in self.derived)
 
     def pointwise(
         self, inputs: Inputs, invalid: Invalid = "raise", table: Floats | None = None
@@ -87,6 +94,12 @@ class Model:
         try:
             result = routine(kernel, inputs, weights, score, table, False, *options)
             if result is None:
+                if is_lazy(*inputs, weights):
+                    from . import _dask
+
+                    if routine is _core.total:
+                        return _dask.model_total(self, inputs, weights, invalid, table)
+                    return _dask.model_fields(self, order, inputs, weights, invalid, table, options)
                 inputs, weights = self._convert(inputs, weights)
                 result = routine(kernel, inputs, weights, score, table, True, *options)
             return result
@@ -102,7 +115,6 @@ class Model:
             named.append(("weights", weights))
         check_aligned(named)
         arrays = [(name, as_array(name, value)) for name, value in named]
-        spells_out_draws = any(array.ndim for name, array in arrays if name in self.derived)
-        check_shapes(((name, array.shape) for name, array in arrays), spells_out_draws)
+        check_shapes(((name, array.shape) for name, array in arrays), self.spells_out_draws(arrays))
         converted = tuple(array for _, array in arrays)
         return converted[: len(inputs)], None if weights is None else converted[-1]

@@ -1,11 +1,11 @@
 """Censored data."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arguments import Floats, as_array, check_aligned, check_shapes, require
+from ._arguments import Floats, as_array, check_aligned, check_shapes, is_lazy, require
 
 Flags = NDArray[np.bool_]
 
@@ -15,6 +15,7 @@ class Observations:
 
     Equal ends are an exact value, and -inf or inf is an open end. The ends broadcast. The object is
     checked once, owns its data and never changes; it can be indexed like an array, and pickled.
+    Given Dask arrays or Series it is lazy, and each chunk is checked when it is computed.
 
     >>> obs = sl.Observations([1.0, -np.inf, 2.0], [1.0, 0.5, 3.0])
     >>> obs
@@ -24,13 +25,18 @@ class Observations:
     """
 
     __module__ = "stablelik"
-    __slots__ = ("_index", "_limits", "_lower", "_upper")
+    __slots__ = ("_ends", "_index", "_limits", "_lower", "_upper")
+    #: What `_lower` and `_upper` are read-only views of. torch.compile needs writeable arrays.
+    _ends: tuple[Floats, ...]
     _lower: Floats
     _upper: Floats
     _limits: tuple[Floats | None, Floats | None]
     _index: Any
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
+        if is_lazy(lower, upper):
+            self.__setstate__(_lazy_state(Observations, lower=lower, upper=upper))
+            return
         (lowers, uppers), shape, index = _read(lower=lower, upper=upper)
         require(lowers < np.inf, "lower", lowers, "must be finite or -inf")
         require(uppers > -np.inf, "upper", uppers, "must be finite or inf")
@@ -47,6 +53,8 @@ class Observations:
         >>> sl.Observations.left_censored([1.2, 0.5], censored=[0, 1]).lower
         array([ 1.2, -inf])
         """
+        if is_lazy(values, censored):
+            return cls._from_state(_lazy_state(cls.left_censored, values=values, censored=censored))
         (numbers, flags), _, index = _read(values=values, censored=censored)
         require(np.isfinite(numbers), "values", numbers, "must be finite")
         return cls._from_values(numbers, _flags("censored", flags), False, numbers, np.nan, index)
@@ -65,6 +73,8 @@ class Observations:
         if (censored is None) == (event is None):
             raise TypeError("give exactly one of censored= and event=")
         name, given = ("censored", censored) if event is None else ("event", event)
+        if is_lazy(values, given):
+            return cls._from_state(_lazy_state(cls.right_censored, values=values, **{name: given}))
         (numbers, flags), _, index = _read(values=values, **{name: given})
         require(np.isfinite(numbers), "values", numbers, "must be finite")
         above = _flags(name, flags) ^ (event is not None)
@@ -96,6 +106,9 @@ class Observations:
         ):
             if (limit is None) != (flags is None):
                 raise TypeError(f"{pair} go together: flags are never guessed from the values")
+        if is_lazy(values, lloq, below, uloq, above):
+            given = {"lloq": lloq, "below": below, "uloq": uloq, "above": above}
+            return cls._from_state(_lazy_state(cls.from_limits, values=values, **given))
         (numbers, low, high, below_flags, above_flags), _, index = _read(
             values=values,
             lloq=-np.inf if lloq is None else lloq,
@@ -147,18 +160,27 @@ class Observations:
         return made
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._lower, self._upper, *self._limits, self._index
+        return *self._ends, *self._limits, self._index
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         *arrays, self._index = state
+        if is_lazy(arrays[0]):
+            self._ends, self._limits = (arrays[0], arrays[1]), (arrays[2], arrays[3])
+            self._lower, self._upper = self._ends
+            return
         shape = np.shape(arrays[0])
-        self._lower, self._upper = (_frozen(end, shape) for end in arrays[:2])
+        self._ends = tuple(np.require(end, requirements=["C", "W"]) for end in arrays[:2])
+        self._lower, self._upper = (_frozen(end, shape) for end in self._ends)
         lloq, uloq = (None if limit is None else _frozen(limit, shape) for limit in arrays[2:])
         self._limits = lloq, uloq
 
     @property
     def lower(self) -> Floats:
         """Each record's lower end: its value if exact, and -inf if open."""
+        if is_lazy(self._lower):
+            from ._dask import plain_blocks
+
+            return cast(Floats, plain_blocks(self._lower))
         return self._lower
 
     @property
@@ -169,12 +191,12 @@ class Observations:
     @property
     def below(self) -> Flags:
         """Whether a record is known only to lie below its upper end."""
-        return np.isneginf(self._lower) & np.isfinite(self._upper)
+        return np.isneginf(self.lower) & np.isfinite(self._upper)
 
     @property
     def above(self) -> Flags:
         """Whether a record is known only to lie above its lower end."""
-        return np.isposinf(self._upper) & np.isfinite(self._lower)
+        return np.isposinf(self._upper) & np.isfinite(self.lower)
 
     @property
     def lloq(self) -> Floats | None:
@@ -201,6 +223,9 @@ class Observations:
 
     def __getitem__(self, key: Any) -> Self:
         """The records at these positions, as NumPy would index them."""
+        if is_lazy(self._lower):
+            lazy = (self.lower, self._upper, *self._limits)
+            return self._from_state((*(None if x is None else x[key] for x in lazy), None))
         check_aligned([("obs", self), ("the selection", key if _is_mask(key) else None)])
         *arrays, index = self.__getstate__()
         picked: list[Any] = [None if array is None else np.asarray(array[key]) for array in arrays]
@@ -209,13 +234,46 @@ class Observations:
             index = index[np.arange(len(index))[key]] if still_rows else None
         return self._from_state((*picked, index))
 
+    def compute(self) -> Self:
+        """Lazy records, gathered into this process's memory.
+
+        >>> sl.Observations([1.0, 2.0], [1.0, 3.0]).compute().upper
+        array([1., 3.])
+        """
+        if not is_lazy(self._lower):
+            return self
+        import dask
+
+        arrays = dask.compute(self.lower, self._upper, *self._limits)
+        return self._from_state((*(None if x is None else np.array(x) for x in arrays), None))
+
+    def persist(self) -> Self:
+        """Lazy records, computed once and kept by the workers, for use in many calls.
+
+        >>> sl.Observations([1.0, 2.0], [1.0, 3.0]).persist().upper
+        array([1., 3.])
+        """
+        if not is_lazy(self._lower):
+            return self
+        import dask
+
+        return self._from_state(dask.persist(*self.__getstate__()))
+
     def __repr__(self) -> str:
+        if is_lazy(self._lower):
+            return f"<Observations of shape {self.shape}, not yet computed>"
         exact = np.count_nonzero(self._lower == self._upper)
         below, above = np.count_nonzero(self.below), np.count_nonzero(self.above)
         return (
             f"<Observations of shape {self.shape}: {exact} exact, {below} below, {above} above, "
             f"{self._lower.size - exact - below - above} in intervals>"
         )
+
+
+def _lazy_state(build: Any, **arguments: Any) -> tuple[Any, ...]:
+    from ._dask import observations_state
+
+    return observations_state(build, **arguments)
 
 
 def _read(**arguments: Any) -> tuple[list[NDArray[Any]], tuple[int, ...], Any]:
@@ -237,6 +295,5 @@ def _is_mask(key: Any) -> bool:
 
 
 def _frozen(array: Floats, shape: tuple[int, ...]) -> Floats:
-    """A view that cannot be made writeable, of an array that nothing else holds."""
-    array.flags.writeable = False
-    return np.broadcast_to(array, shape)
+    """A view that cannot be made writeable."""
+    return np.broadcast_to(np.asarray(array.data.toreadonly()), shape)

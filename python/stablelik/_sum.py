@@ -7,7 +7,15 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import as_array, bad_entry, check_aligned, check_shapes, own_index, require
+from ._arguments import (
+    as_array,
+    bad_entry,
+    check_aligned,
+    check_shapes,
+    is_lazy,
+    own_index,
+    require,
+)
 from ._errors import DomainError
 
 _IDENTITY = _core.kernel("identity")
@@ -35,31 +43,41 @@ def sum(
         total = _core.total(_IDENTITY, (x,), None, None, None, True, 0, x.ndim, False)
         if total is not None:
             return total
+    if not is_lazy(x, weights):
+        return _checked_sum(x, axis, weights, False)
+    from . import _dask
+
+    return _dask.sum(x, axis, weights)
+
+
+def _checked_sum(x: Any, axis: Any, weights: Any, with_errors: bool) -> Any:
     if type(x) is not np.ndarray and isinstance(x, np.ma.MaskedArray):
         require(~x.mask, "x", np.broadcast_to("masked", x.shape), "needs a value")
     if weights is not None:
         check_aligned([("x", x), ("weights", weights)])
     terms = as_array("x", x)
-    if isinstance(axis, int):
-        summed = [normalize_axis_index(axis, terms.ndim)]
-    else:
-        summed = sorted(
-            normalize_axis_tuple(range(terms.ndim) if axis is None else axis, terms.ndim)
-        )
+    summed = _summed_axes(axis, terms.ndim)
     kept = [at for at in range(terms.ndim) if at not in summed]
-    if weights is None and kept and summed and _lie_side_by_side(terms, kept[-1], summed[-1]):
+    plain = weights is None and not with_errors
+    if plain and kept and summed and _lie_side_by_side(terms, kept[-1], summed[-1]):
         return _core.sum_columns(_IDENTITY, terms.transpose(summed + kept), len(summed))
     order = kept + summed
     spread = None if weights is None else _spread(weights, terms.shape, summed).transpose(order)
     try:
         inputs = (terms.transpose(order),)
-        return _core.total(_IDENTITY, inputs, spread, None, None, True, 0, len(summed), False)
+        return _core.total(_IDENTITY, inputs, spread, None, None, True, 0, len(summed), with_errors)
     except _core.BadRecord as bad:
         _, transposed, rule = bad.args
     given = as_array("weights", weights)
     record = tuple(transposed[order.index(at)] for at in range(terms.ndim))
     index = own_index(given, (record[summed[0]],) if _along_axis(given, summed) else record)
     raise bad_entry("weights", index, given[index], rule)
+
+
+def _summed_axes(axis: Any, ndim: int) -> list[int]:
+    if isinstance(axis, int):
+        return [normalize_axis_index(axis, ndim)]
+    return sorted(normalize_axis_tuple(range(ndim) if axis is None else axis, ndim))
 
 
 def _lie_side_by_side(terms: Any, kept: int, summed: int) -> bool:

@@ -1,7 +1,7 @@
 """The log-likelihood of ordinal records, its total and its derivatives."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core, links
-from .._arguments import Floats, as_array, require
+from .._arguments import Floats, as_array, is_lazy, require
 from .._derivatives import Derivatives
 from .._errors import DomainError
 from .._model import Inputs, Invalid, Model
@@ -83,12 +83,15 @@ def _bind(
         _row_starts(table, record_axes, invalid),
         table.shape[-1],
     )
-    with_effects = effect_lower is not None or effect_upper is not None
-    if with_effects:
-        inputs += tuple(
-            0.0 if effect is None else effect for effect in (effect_lower, effect_upper)
-        )
-    return _model(link, with_effects), inputs, table if table.size else _NO_INTERCEPTS
+    effects = _effects(effect_lower, effect_upper)
+    return _model(link, bool(effects)), inputs + effects, table if table.size else _NO_INTERCEPTS
+
+
+def _effects(lower: Any, upper: Any) -> Inputs:
+    """Both effects, or neither."""
+    if lower is None and upper is None:
+        return ()
+    return 0.0 if lower is None else lower, 0.0 if upper is None else upper
 
 
 def pointwise(
@@ -201,21 +204,29 @@ def gradient(
     """
     model, inputs, table = _bind(level, intercepts, eta, link, highest, effect_lower, effect_upper)
     terms = model.derivatives(inputs, weights, 1, None, table)
-    levels = as_array("level", inputs[0]), as_array("highest", inputs[1])
-    shape, count = np.shape(terms.value), inputs[4]
-    record_axes = max(
-        levels[0].ndim, levels[1].ndim, 0 if weights is None else min(np.ndim(weights), 1)
-    )
-    leading = shape[: len(shape) - record_axes]
-    by_row = (math.prod(leading), math.prod(shape[len(leading) :]))
-    value, lowest, topmost, d_lower, d_upper = (
-        np.broadcast_to(array, shape).reshape(by_row)
-        for array in (terms.value, *levels, terms.d_lower, terms.d_upper)
-    )
-    totals = compensated_sum(value, axis=1).reshape(leading)
-    d_intercepts = _core.intercept_gradient(lowest, topmost, d_lower, d_upper, count)
+    weight_axes = 0 if weights is None else min(np.ndim(weights), 1)
+    record_axes = max(np.ndim(inputs[0]), np.ndim(inputs[1]), weight_axes)
+    arrays = (*inputs[:2], terms.d_lower, terms.d_upper)
+    if is_lazy(terms.value):
+        from .. import _dask
+
+        d_intercepts = _dask.intercept_gradient(arrays, record_axes, inputs[4])
+    else:
+        d_intercepts = _intercept_gradient(arrays, record_axes, inputs[4])
     return Derivatives(
-        value=totals if leading else float(totals),
-        d_intercepts=d_intercepts.reshape(*leading, count),
+        value=compensated_sum(terms.value, axis=tuple(range(-record_axes, 0))),
+        d_intercepts=d_intercepts,
         d_eta=terms.d_eta,
     )
+
+
+def _intercept_gradient(arrays: Sequence[Any], record_axes: int, count: int) -> Floats:
+    """From the records' level, highest, d_lower and d_upper."""
+    shape = np.shape(arrays[-1])
+    leading = shape[: len(shape) - record_axes]
+    by_row = (math.prod(leading), math.prod(shape[len(leading) :]))
+    level, highest, d_lower, d_upper = (
+        np.broadcast_to(as_array("level", array), shape).reshape(by_row) for array in arrays
+    )
+    gradient = _core.intercept_gradient(level, highest, d_lower, d_upper, count)
+    return gradient.reshape(*leading, count)

@@ -1,0 +1,39 @@
+"""A model's outputs for every record, as lazy arrays."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from .. import _core
+from .._arguments import Floats
+from .._model import Inputs, Model
+from ._blocks import Blocks
+
+
+def model_blocks(model: Model, inputs: Inputs, weights: Any) -> tuple[Model, Blocks]:
+    """The model to run on each chunk, and the chunks of its inputs and weights."""
+    named = list(zip((*model.names, "weights"), (*inputs, weights), strict=True))
+    blocks = Blocks(named, model.spells_out_draws(named))
+    # Shapes are judged whole: a chunk that happens to be square is no slip.
+    return replace(model, derived=model.names), blocks
+
+
+def model_fields(
+    model: Model,
+    order: int,
+    inputs: Inputs,
+    weights: Any,
+    invalid: str,
+    table: Floats | None,
+    options: tuple[Any, ...],
+) -> list[Any]:
+    """What `_core.map` returns."""
+    model, blocks = model_blocks(model, inputs, weights)
+    function = partial(_fields, model, order, invalid, table, options)
+    return blocks.map_several(function, options[0].bit_count())
+
+
+def _fields(
+    model: Model, order: int, invalid: str, table: Floats | None, options: Any, *blocks: Any
+) -> Any:
+    return model._run(_core.map, order, blocks[:-1], blocks[-1], invalid, table, options)

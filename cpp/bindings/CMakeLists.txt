@@ -52,6 +52,17 @@ target_compile_options(_core PRIVATE -ftree-vectorize $<$<CXX_COMPILER_ID:GNU>:-
 target_compile_definitions(
   _core PRIVATE STABLELIK_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
+# stablelik.jax needs one header from jaxlib.
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0])"
+  OUTPUT_VARIABLE jaxlib OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(EXISTS "${jaxlib}/include/xla/ffi/api/c_api.h")
+  set_source_files_properties(
+    xla.cpp PROPERTIES COMPILE_DEFINITIONS STABLELIK_HAS_XLA COMPILE_OPTIONS "-isystem;${jaxlib}/include")
+else()
+  message(WARNING "jaxlib was not found: this build will not have stablelik.jax.")
+endif()
+
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cpp)
 list(TRANSFORM kernel_sources REPLACE ".*/(.*)\\.cpp" "register_\\1" OUTPUT_VARIABLE families)
 list(JOIN families "," families)

@@ -6,6 +6,7 @@
 #include "bindings.hpp"
 #include "stablelik/array/threads.hpp"
 #include "stablelik/version.hpp"
+#include "xla.hpp"
 
 PYBIND11_MODULE(_core, module) {
   using namespace stablelik;
@@ -22,6 +23,7 @@ PYBIND11_MODULE(_core, module) {
 #else
   module.attr("has_openmp") = false;
 #endif
+  module.attr("xla_handler") = xla_handler() ? py::object(py::capsule(xla_handler())) : py::none();
   module.def("get_num_threads", [] { return STABLELIK_TARGET::get_num_threads(); });
   module.def("set_num_threads", [](int count) { STABLELIK_TARGET::set_num_threads(count); });
   STABLELIK_TARGET::get_num_threads();  // starts the watch for forks

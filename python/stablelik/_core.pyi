@@ -21,6 +21,7 @@ compiler: str
 xsimd_version: tuple[int, int, int]
 simd_target: str
 has_openmp: bool
+xla_handler: object | None
 
 def get_num_threads() -> int: ...
 def set_num_threads(count: int, /) -> None: ...

@@ -5,6 +5,26 @@
 #include "stablelik/math/normal_quantile.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
+namespace {
+
+/// log_ndtr and its derivatives, for automatic differentiation.
+template <int Order>
+struct LogNdtrCurve {
+  static constexpr int inputs = 1, outputs = Order + 1;
+
+  static STABLELIK_INLINE void compute(const Pack* in, Pack* out) noexcept {
+    const Curve<Pack> curve = normal_log_cdf<Order>(in[0]);
+    const Pack fields[] = {curve.value, curve.slope, curve.curvature};
+    for (int i = 0; i < outputs; ++i) out[i] = fields[i];
+  }
+};
+
+/// A link of the chain rule: 0 if either factor is, though the other be infinite or NaN.
+STABLELIK_INLINE Pack chain_product(const Pack& a, const Pack& b) noexcept {
+  return select(b == 0.0, 0.0, absorbing_product(a, b));
+}
+
+}  // namespace
 
 void register_special(Registry& registry) {
   registry.add({"erfcx"}, unary_kernel<erfcx<Pack>>());
@@ -18,6 +38,11 @@ void register_special(Registry& registry) {
   registry.add({"log1pexp"}, unary_kernel<log1pexp<Pack>>());
   registry.add({"log1mexp"}, unary_kernel<log1mexp<Pack>>());
   registry.add({"logdiffexp"}, binary_kernel<logdiffexp<Pack>>());
+
+  registry.add({"log_ndtr", "0"}, function_kernel<LogNdtrCurve<0>>());
+  registry.add({"log_ndtr", "1"}, function_kernel<LogNdtrCurve<1>>());
+  registry.add({"log_ndtr", "2"}, function_kernel<LogNdtrCurve<2>>());
+  registry.add({"chain_product"}, binary_kernel<chain_product>());
 
   registry.add({"identity"}, identity_kernel);
   registry.add_table({"summation"}, &summation);

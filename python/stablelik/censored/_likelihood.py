@@ -64,20 +64,27 @@ def _bind(
 ) -> tuple[Model, Inputs]:
     if not isinstance(obs, Observations):
         raise TypeError("obs must be sl.Observations; exact values y are sl.Observations(y, y)")
+    model, inputs = _bind_ends(obs._lower, obs._upper, prediction, scale, eta, dist, truncation)
+    if obs._index is not None:
+        check_aligned([("obs", obs), *zip(model.names, inputs, strict=True), ("weights", weights)])
+    return model, inputs
+
+
+def _bind_ends(
+    lower: Any, upper: Any, prediction: Any, scale: Any, eta: Any, dist: str, truncation: Any
+) -> tuple[Model, Inputs]:
     if (prediction is None) == (eta is None):
         raise TypeError("give exactly one of prediction and eta=")
     if scale is None:
         raise TypeError("scale is required")
     if eta is None:
         model = _model(dist, "prediction", truncation is not None)
-        inputs: Inputs = (obs._lower, obs._upper, prediction, scale)
+        inputs: Inputs = (lower, upper, prediction, scale)
     else:
         model = _model(dist, "eta", truncation is not None)
-        inputs = (obs._lower, obs._upper, eta, scale)
+        inputs = (lower, upper, eta, scale)
     if truncation is not None:
         inputs += read_truncation(truncation)
-    if obs._index is not None:
-        check_aligned([("obs", obs), *zip(model.names, inputs, strict=True), ("weights", weights)])
     return model, inputs
 
 

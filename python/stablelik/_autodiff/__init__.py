@@ -1,0 +1,1 @@
+"""What stablelik.jax and stablelik.torch share: which kernel a call runs, and its derivatives."""

@@ -1,0 +1,132 @@
+"""Each public function's arguments as a formula and its inputs."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from .. import binomial, links, poisson
+from .._arguments import check_aligned
+from .._model import Inputs, Model
+from .._observations import Observations
+from ..censored import _likelihood as censored
+from ..links import Link
+from ..ordinal import _likelihood as ordinal
+from .formula import Formula, Operations
+
+Call = tuple[Formula, Inputs]
+
+_LOG_NDTR = Formula("log_ndtr/{}", ("x",), ("value", "d_x", "d2_x"), ("x",), ("x",))
+
+
+def log_ndtr(x: Any) -> Call:
+    return _LOG_NDTR, (x,)
+
+
+def log_cell(lower: Any, upper: Any, width: Any, link: Link | str) -> Call:
+    if width is None:
+        return _call(links.get(link)._ends, ("lower", "upper"), (lower, upper))
+    return _checked(_cell_of_width(links.get(link)), (lower, upper, width))
+
+
+def censored_pointwise(
+    obs: Any, prediction: Any, scale: Any, eta: Any, dist: str, truncation: Any
+) -> Call:
+    ends = obs._ends if isinstance(obs, Observations) else obs
+    if not (isinstance(ends, tuple) and len(ends) == 2):
+        raise TypeError("obs must be sl.Observations, or a tuple (lower, upper) of arrays")
+    model, inputs = censored._bind_ends(ends[0], ends[1], prediction, scale, eta, dist, truncation)
+    check_aligned([("obs", obs), *zip(model.names, inputs, strict=True)])
+    return _call(model, model.names[2:4], inputs)
+
+
+def ordinal_pointwise(
+    level: Any,
+    intercepts: Any,
+    eta: Any,
+    link: Link | str,
+    highest: Any,
+    effect_lower: Any,
+    effect_upper: Any,
+) -> Call:
+    effects = ordinal._effects(effect_lower, effect_upper)
+    count = _last_length(intercepts)
+    inputs = (level, level if highest is None else highest, eta, intercepts, count, *effects)
+    return _checked(_ordinal(links.get(link), bool(effects)), inputs)
+
+
+def binomial_pointwise(
+    successes: Any, trials: Any, p: Any, eta: Any, link: Link | str, constant: bool
+) -> Call:
+    form, inputs = binomial._bind(successes, trials, p, eta, link)
+    model = form.likelihood[bool(constant)]
+    return _call(model, model.names[-1:], inputs)
+
+
+def poisson_pointwise(counts: Any, mean: Any, eta: Any, constant: bool) -> Call:
+    form, inputs = poisson._bind(counts, mean, eta)
+    model = form.likelihood[bool(constant)]
+    return _call(model, model.names[-1:], inputs)
+
+
+def _last_length(array: Any) -> Any:
+    """A list may hold the framework's numbers, which NumPy cannot read. 0 if there is no axis."""
+    if isinstance(array, list | tuple):
+        return (_last_length(array[0]) if array else 0) or len(array)
+    return np.shape(array)[-1] if np.ndim(array) else 0
+
+
+def _call(model: Model, parameters: tuple[str, ...], inputs: Inputs) -> Call:
+    """A call of a model whose directions are its parameters."""
+    return _checked(
+        Formula(model.kernel, model.names, model.fields, parameters, parameters), inputs
+    )
+
+
+def _checked(formula: Formula, inputs: Inputs) -> Call:
+    named = zip(formula.names, inputs, strict=True)
+    check_aligned((name, value) for name, value in named if name != "intercepts")
+    return formula, inputs
+
+
+@cache
+def _cell_of_width(link: Link) -> Formula:
+    model, directions = link._of_width, ("lower", "upper", "shift")
+    return Formula(model.kernel, model.names, model.fields, model.names, directions, _cell_handles)
+
+
+def _cell_handles(operations: Operations, lower: Any, upper: Any, width: Any) -> tuple[Any, ...]:
+    """The end nearer to 0 shifts the cell, and the width moves the other end.
+
+    A shift taken as the sum of the two ends' derivatives would cancel in a narrow cell.
+    """
+    from_lower, where = abs(lower) <= abs(upper), operations.where
+    return (
+        where(from_lower, 0, -width),
+        where(from_lower, width, 0),
+        where(from_lower, lower, upper),
+    )
+
+
+@cache
+def _ordinal(link: Link, with_effects: bool) -> Formula:
+    model, directions = ordinal._model(link, with_effects), ("lower", "upper", "eta")
+    parameters = ("eta", "intercepts", *model.names[5:])
+    return Formula(
+        model.kernel, model.names, model.fields, parameters, directions, _ordinal_handles
+    )
+
+
+def _ordinal_handles(
+    operations: Operations,
+    level: Any,
+    highest: Any,
+    eta: Any,
+    intercepts: Any,
+    _: Any,
+    *effects: Any,
+) -> tuple[Any, ...]:
+    """An open end takes the padding."""
+    lower = operations.pick(operations.pad(intercepts, 0, 1), highest)
+    upper = operations.pick(operations.pad(intercepts, 1, 0), level)
+    return (lower + effects[0], upper + effects[1], eta) if effects else (lower, upper, eta)

@@ -1,0 +1,122 @@
+"""Likelihoods for JAX, with first and second derivatives from the analytic kernels.
+
+The functions work under ``jit``, ``vmap``, and forward and reverse differentiation.
+They take the framework's arrays, NumPy's, or numbers, and run on the CPU. Arithmetic is in double,
+with the accuracy of the NumPy functions; results are rounded once to the parameters' type. A
+parameter outside its domain gives NaN, and bad data raise. A derivative in the data, or a third
+derivative, raises NotImplementedError.
+"""
+
+from typing import Any
+
+import jax
+
+from .._autodiff import calls
+from .._observations import Observations
+from ..links import Link
+from ._evaluate import evaluate
+
+__all__ = [
+    "binomial_pointwise",
+    "censored_pointwise",
+    "log_cell",
+    "log_ndtr",
+    "ordinal_pointwise",
+    "poisson_pointwise",
+]
+
+
+def log_ndtr(x: Any) -> jax.Array:
+    """log Φ(x), for any x, as `stablelik.special.log_ndtr`.
+
+    >>> print(f"{jax.grad(jax.grad(log_ndtr))(-1e5):.4f}")
+    -1.0000
+    """
+    return evaluate(calls.log_ndtr, x)
+
+
+def log_cell(lower: Any, upper: Any, width: Any = None, *, link: Link | str) -> jax.Array:
+    """log(F(upper) - F(lower)), for lower <= upper, as `stablelik.links.Link.log_cell`.
+
+    The derivative in an infinite end is 0. Given a ``width``, the cell is its end nearer to 0 and
+    that width, and the derivatives are in those two: compute all three arguments from the same
+    parameters, and a narrow cell's shift keeps its digits.
+
+    >>> def narrow(x):
+    ...     return log_cell(x, x + 1e-20, 1e-20, link="probit")
+    >>> print(f"{jax.grad(narrow)(3.0):.4f}")
+    -3.0000
+    """
+    return evaluate(calls.log_cell, lower, upper, width, link)
+
+
+def censored_pointwise(
+    obs: Observations | tuple[Any, Any],
+    prediction: Any = None,
+    scale: Any = None,
+    *,
+    eta: Any = None,
+    dist: str = "normal",
+    truncation: tuple[Any, Any] | None = None,
+) -> jax.Array:
+    """`stablelik.censored.pointwise`, differentiable in ``prediction`` or ``eta``, and ``scale``.
+
+    ``obs`` may also be a tuple ``(lower, upper)`` of arrays.
+
+    >>> def below_zero(prediction):
+    ...     return censored_pointwise(sl.Observations(-np.inf, 0.0), prediction, 1.0)
+    >>> print(f"{jax.grad(below_zero)(40.0):.4f}")
+    -40.0250
+    """
+    return evaluate(calls.censored_pointwise, obs, prediction, scale, eta, dist, truncation)
+
+
+def ordinal_pointwise(
+    level: Any,
+    intercepts: Any,
+    eta: Any,
+    *,
+    link: Link | str = "logit",
+    highest: Any = None,
+    effect_lower: Any = None,
+    effect_upper: Any = None,
+) -> jax.Array:
+    """`stablelik.ordinal.pointwise`, differentiable in the intercepts, ``eta`` and the effects.
+
+    >>> def total(intercepts):
+    ...     return ordinal_pointwise([0, 1, 2], intercepts, 0.0).sum()
+    >>> print(*(f"{slope:.4f}" for slope in jax.grad(total)(jax.numpy.array([1.0, -1.0]))))
+    -0.3056 0.3056
+    """
+    effects = effect_lower, effect_upper
+    return evaluate(calls.ordinal_pointwise, level, intercepts, eta, link, highest, *effects)
+
+
+def binomial_pointwise(
+    successes: Any,
+    trials: Any,
+    p: Any = None,
+    *,
+    eta: Any = None,
+    link: Link | str = "logit",
+    constant: bool = True,
+) -> jax.Array:
+    """`stablelik.binomial.pointwise`, differentiable in ``p`` or ``eta``.
+
+    >>> def success(eta):
+    ...     return binomial_pointwise(1, 1, eta=eta, link="probit")
+    >>> print(f"{jax.grad(success)(-40.0):.4f}")
+    40.0250
+    """
+    return evaluate(calls.binomial_pointwise, successes, trials, p, eta, link, constant)
+
+
+def poisson_pointwise(
+    counts: Any, mean: Any = None, *, eta: Any = None, constant: bool = True
+) -> jax.Array:
+    """`stablelik.poisson.pointwise`, differentiable in ``mean`` or ``eta``.
+
+    >>> print(f"{jax.grad(lambda mean: poisson_pointwise(3, mean))(2.0):.4f}")
+    0.5000
+    """
+    return evaluate(calls.poisson_pointwise, counts, mean, eta, constant)

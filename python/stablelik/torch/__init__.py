@@ -1,0 +1,121 @@
+"""Likelihoods for PyTorch, with first and second derivatives from the analytic kernels.
+
+The functions work under autograd, ``torch.func`` and ``torch.compile``.
+They take the framework's arrays, NumPy's, or numbers, and run on the CPU. Arithmetic is in double,
+with the accuracy of the NumPy functions; results are rounded once to the parameters' type. A
+parameter outside its domain gives NaN, and bad data raise. A derivative in the data, or a third
+derivative, raises NotImplementedError.
+"""
+
+from typing import Any
+
+import torch
+
+from .._observations import Observations
+from ..links import Link
+from ._evaluate import evaluate
+
+__all__ = [
+    "binomial_pointwise",
+    "censored_pointwise",
+    "log_cell",
+    "log_ndtr",
+    "ordinal_pointwise",
+    "poisson_pointwise",
+]
+
+
+def log_ndtr(x: Any) -> torch.Tensor:
+    """log Φ(x), for any x, as `stablelik.special.log_ndtr`.
+
+    >>> print(f"{torch.func.grad(torch.func.grad(log_ndtr))(torch.tensor(-1e5)):.4f}")
+    -1.0000
+    """
+    return evaluate("log_ndtr", x)
+
+
+def log_cell(lower: Any, upper: Any, width: Any = None, *, link: Link | str) -> torch.Tensor:
+    """log(F(upper) - F(lower)), for lower <= upper, as `stablelik.links.Link.log_cell`.
+
+    The derivative in an infinite end is 0. Given a ``width``, the cell is its end nearer to 0 and
+    that width, and the derivatives are in those two: compute all three arguments from the same
+    parameters, and a narrow cell's shift keeps its digits.
+
+    >>> def narrow(x):
+    ...     return log_cell(x, x + 1e-20, 1e-20, link="probit")
+    >>> print(f"{torch.func.grad(narrow)(torch.tensor(3.0)):.4f}")
+    -3.0000
+    """
+    return evaluate("log_cell", lower, upper, width, link)
+
+
+def censored_pointwise(
+    obs: Observations | tuple[Any, Any],
+    prediction: Any = None,
+    scale: Any = None,
+    *,
+    eta: Any = None,
+    dist: str = "normal",
+    truncation: tuple[Any, Any] | None = None,
+) -> torch.Tensor:
+    """`stablelik.censored.pointwise`, differentiable in ``prediction`` or ``eta``, and ``scale``.
+
+    ``obs`` may also be a tuple ``(lower, upper)`` of arrays.
+
+    >>> def below_zero(prediction):
+    ...     return censored_pointwise(sl.Observations(-np.inf, 0.0), prediction, 1.0)
+    >>> print(f"{torch.func.grad(below_zero)(torch.tensor(40.0)):.4f}")
+    -40.0250
+    """
+    return evaluate("censored_pointwise", obs, prediction, scale, eta, dist, truncation)
+
+
+def ordinal_pointwise(
+    level: Any,
+    intercepts: Any,
+    eta: Any,
+    *,
+    link: Link | str = "logit",
+    highest: Any = None,
+    effect_lower: Any = None,
+    effect_upper: Any = None,
+) -> torch.Tensor:
+    """`stablelik.ordinal.pointwise`, differentiable in the intercepts, ``eta`` and the effects.
+
+    >>> def total(intercepts):
+    ...     return ordinal_pointwise([0, 1, 2], intercepts, 0.0).sum()
+    >>> print(*(f"{slope:.4f}" for slope in torch.func.grad(total)(torch.tensor([1.0, -1.0]))))
+    -0.3056 0.3056
+    """
+    effects = effect_lower, effect_upper
+    return evaluate("ordinal_pointwise", level, intercepts, eta, link, highest, *effects)
+
+
+def binomial_pointwise(
+    successes: Any,
+    trials: Any,
+    p: Any = None,
+    *,
+    eta: Any = None,
+    link: Link | str = "logit",
+    constant: bool = True,
+) -> torch.Tensor:
+    """`stablelik.binomial.pointwise`, differentiable in ``p`` or ``eta``.
+
+    >>> def success(eta):
+    ...     return binomial_pointwise(1, 1, eta=eta, link="probit")
+    >>> print(f"{torch.func.grad(success)(torch.tensor(-40.0)):.4f}")
+    40.0250
+    """
+    return evaluate("binomial_pointwise", successes, trials, p, eta, link, constant)
+
+
+def poisson_pointwise(
+    counts: Any, mean: Any = None, *, eta: Any = None, constant: bool = True
+) -> torch.Tensor:
+    """`stablelik.poisson.pointwise`, differentiable in ``mean`` or ``eta``.
+
+    >>> print(f"{torch.func.grad(lambda mean: poisson_pointwise(3, mean))(torch.tensor(2.0)):.4f}")
+    0.5000
+    """
+    return evaluate("poisson_pointwise", counts, mean, eta, constant)

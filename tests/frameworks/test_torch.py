@@ -1,0 +1,121 @@
+"""What is particular to PyTorch: autograd's own checks, the compiler and devices."""
+
+import numpy as np
+import pytest
+from extras import need
+from numpy.testing import assert_allclose, assert_array_equal
+from test_autodiff import CASES, OBS, exact
+
+import stablelik as sl
+
+torch = need("torch")
+slt = need("stablelik.torch")
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*torch.jit.script.*:DeprecationWarning")
+
+
+def leaf(values, dtype=torch.float64):
+    return torch.tensor(values, dtype=dtype, requires_grad=True)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_gradcheck_and_gradgradcheck(name):
+    point, terms, _ = CASES[name]
+
+    def function(x):
+        return terms(slt, x)
+
+    assert torch.autograd.gradcheck(
+        function, leaf(point), check_forward_ad=True, check_batched_grad=True
+    )
+    assert torch.autograd.gradgradcheck(function, leaf(point), check_fwd_over_rev=True)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_plain_autograd(name):
+    point, terms, _ = CASES[name]
+    _, gradient, hessian = exact(name)
+
+    def total(x):
+        return terms(slt, x).sum()
+
+    x, ones = leaf(point), torch.ones(len(point), dtype=torch.float64)
+    total(x).backward()
+    assert_allclose(x.grad, gradient, rtol=1e-13)
+    functional = torch.autograd.functional
+    assert_allclose(functional.hessian(total, x, vectorize=True), hessian, rtol=1e-13, atol=1e-14)
+    assert_allclose(functional.hvp(total, x, ones)[1], np.sum(hessian, 1), rtol=1e-13, atol=1e-14)
+
+
+def test_a_third_backward_is_refused():
+    x = leaf(0.5)
+    (first,) = torch.autograd.grad(slt.log_ndtr(x), x, create_graph=True)
+    (second,) = torch.autograd.grad(first, x, create_graph=True)
+    with pytest.raises(NotImplementedError, match="no third"):
+        (second + x).backward()
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_function_compiles_whole(name):
+    point, terms, _ = CASES[name]
+    value, gradient, _ = exact(name)
+    torch.compiler.reset()
+    x = leaf(point)
+    total = torch.compile(lambda x: terms(slt, x).sum(), backend="aot_eager", fullgraph=True)(x)
+    total.backward()
+    assert_allclose(total.item(), value, rtol=1e-14)
+    assert_allclose(x.grad, gradient, rtol=1e-13)
+
+
+def test_the_default_compiler():
+    x = leaf([-1e5, -40.0])
+    torch.compile(slt.log_ndtr, fullgraph=True)(x).sum().backward()
+    assert_allclose(x.grad, [100000.0000099999999980000, 40.02496884720726372324487], rtol=1e-15)
+
+
+def test_compiled_with_dynamic_shapes():
+    @torch.compile(backend="aot_eager", fullgraph=True, dynamic=True)
+    def total(obs, level, eta, intercepts, scale):
+        censored = slt.censored_pointwise(obs, eta, scale)
+        return (censored + slt.ordinal_pointwise(level, intercepts, eta)).sum()
+
+    for n, scale in ((3, 0.5), (4, 0.75)):
+        level, values = np.arange(n) % 3, np.linspace(0, 1, n, dtype=np.float32)
+        eta, intercepts = leaf(values, torch.float32), leaf([1, -1], torch.float32)
+        total(OBS[:n], torch.from_numpy(level), eta, intercepts, scale).backward()
+        ordinal = sl.ordinal.gradient(level, [1, -1], values)
+        censored = sl.censored.derivatives(OBS[:n], values, scale)
+        assert_allclose(eta.grad, ordinal.d_eta + censored.d_prediction, rtol=1e-6)
+        assert_allclose(intercepts.grad, ordinal.d_intercepts, rtol=1e-6)
+
+
+def test_the_operator_is_well_formed():
+    inputs = [torch.tensor(x) for x in ([0, 1], [0, 1], 0.5, [[[1.0]], [[2.0]]], 1)]
+    arguments = ("ordinal/logit/1", "", 3, 0b1001, torch.float32, inputs)
+    assert set(torch.library.opcheck(torch.ops.stablelik.run, arguments).values()) == {"SUCCESS"}
+
+
+def test_a_result_may_be_changed_in_place():
+    mean = leaf([2.0, 6.0])
+    terms = slt.poisson_pointwise(3, mean)
+    terms *= 2
+    terms.sum().backward()
+    assert_array_equal(mean.grad, [1, -1])
+
+
+def test_the_parameters_set_the_type():
+    for given, expected in [
+        (0.3, torch.float32),
+        (np.float64(0.3), torch.float64),
+        (torch.tensor(1), torch.float32),
+        (torch.tensor(0.3, dtype=torch.bfloat16), torch.float32),
+        (torch.tensor(0.3, dtype=torch.float64), torch.float64),
+    ]:
+        assert slt.censored_pointwise(OBS, given, 0.1).dtype == expected
+    rounded_once = np.float32(sl.censored.pointwise(OBS, 0.25, 0.1))
+    assert_array_equal(slt.censored_pointwise(OBS, torch.tensor(0.25), 0.1), rounded_once)
+
+
+def test_other_devices_are_refused():
+    with pytest.raises(NotImplementedError, match=r"scale is on the device meta.*CPU only"):
+        slt.censored_pointwise(OBS, 0.0, torch.ones(4, device="meta"))

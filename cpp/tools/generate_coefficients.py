@@ -191,6 +191,33 @@ def counts() -> str:
     )
 
 
+def table(name: str, meaning: str, values: list[mp.mpf]) -> str:
+    """Inside a function, where device code can reach it too."""
+    entries = textwrap.fill(
+        ", ".join(float(value).hex() for value in values),
+        width=100,
+        initial_indent=" " * 4,
+        subsequent_indent=" " * 4,
+    )
+    return (
+        f"\n/// {meaning}\nSTABLELIK_INLINE const double* {name}() noexcept {{\n"
+        f"  static constexpr double entries[] = {{\n{entries}}};\n  return entries;\n}}\n"
+    )
+
+
+def count_tables() -> str:
+    counts, offset = range(1024), 3
+    logs = [mp.log(max(count, 1)) for count in counts]
+    peaks = [count * logs[count] - count - mp.loggamma(count + 1) + offset for count in counts]
+    return (
+        constant("last_tabulated", counts[-1])
+        + "/// It centres the peaks on 0, where doubles are finest, for the sake of their differences.\n"
+        + constant("peak_offset", offset)
+        + table("peak_table", "log(n^n exp(-n) / n!) + peak_offset.", peaks)
+        + table("log_table", "log n, and 0 for n = 0.", logs)
+    )
+
+
 def header(body: str) -> str:
     return (
         "// Written by cpp/tools/generate_coefficients.py. Change that script, not this file.\n"
@@ -205,7 +232,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    for name, body in {"coefficients.hpp": common, "count_coefficients.hpp": counts}.items():
+    bodies = {
+        "coefficients.hpp": common,
+        "count_coefficients.hpp": counts,
+        "count_tables.hpp": count_tables,
+    }
+    for name, body in bodies.items():
         with mp.workdps(200):
             text = header(body())
         if not check:

@@ -40,6 +40,10 @@ STABLELIK_OUTLINE V log1pmx(const Lane<V>& x) noexcept {
 template <class V>
 STABLELIK_OUTLINE V half_deviance(const V& count, const V& mean, const V& excess) noexcept {
   const Mask<V> near = abs(excess) < (count + mean) * 0.5;
+  if (all(near)) {
+    const V t = excess / (count + mean);
+    return mul_add(excess, t, count * atanh_excess(t));
+  }
   const Exponent<V> exponent = exponent_of_ratio(count, mean);
   const V reduced = select(near, count, exponent.divide(count));
   const V t = select(near, excess, reduced - mean) / (reduced + mean);

@@ -16,16 +16,16 @@ STABLELIK_OUTLINE V stirling_shifted(const V& x) noexcept {
 }
 
 /// log(count^count exp(-count) / count!), the Poisson log probability at its peak, for a count of
-/// 0 or at least 1.
+/// at least 1.
 template <class V>
-STABLELIK_INLINE V poisson_peak(const V& count) noexcept {
-  return select(count == 0.0, 0.0, mul_sub(log<V>(stirling_shifted(count)), -0.5, log_sqrt_two_pi));
+STABLELIK_OUTLINE V poisson_peak(const V& count) noexcept {
+  return mul_sub(log<V>(stirling_shifted(count)), -0.5, log_sqrt_two_pi);
 }
 
 /// The binomial log probability of a successes and b failures at p = a / n, where n = a + b and
 /// each is 0 or at least 1.
 template <class V>
-STABLELIK_INLINE V binomial_peak(const V& a, const V& b, const V& n) noexcept {
+STABLELIK_OUTLINE V binomial_peak(const V& a, const V& b, const V& n) noexcept {
   const V variance = stirling_shifted(a) * (stirling_shifted(b) / stirling_shifted(n));
   return select(min(a, b) == 0.0, 0.0, mul_sub(log<V>(variance), -0.5, log_sqrt_two_pi));
 }
@@ -66,13 +66,13 @@ STABLELIK_INLINE V stirling_series_difference(double x, const V& a, const V& b) 
 template <class V>
 STABLELIK_OUTLINE V log_binom_of_fraction(const V& fraction, const V& b) noexcept {
   constexpr int x = 10;
-  const V a = max(fraction, 0x1p-100), n = a + b;
-  const auto term = [&](double j) { return a * (b / (n + j)) / j; };
+  // Past these bounds the result is linear in a, and b changes one logarithm alone.
+  const V a = max(fraction, 0x1p-100), bounded = min(b, 0x1p100), n = a + bounded;
+  const auto term = [&](double j) { return a * bounded / ((n + j) * j); };
   V product_excess = 0.0;
   for (int j = x - 1; j >= 1; --j) {
     product_excess = mul_add(term(j), product_excess + 1.0, product_excess);
   }
-  const V bounded = min(b, 0x1p100);
   const V cancelling = mul_sub(bounded, log1p_in_range<V>(a / (bounded + x)),
                                log1p_in_range<V>(term(x)) * (x - 0.5));
   const V rest = mul_add(a * bounded, stirling_series_difference(x, a, bounded), cancelling);
@@ -85,10 +85,13 @@ STABLELIK_OUTLINE V log_binom_of_fraction(const V& fraction, const V& b) noexcep
 template <class V = double>
 STABLELIK_OUTLINE V log_binom(const Lane<V>& n, const Lane<V>& k) noexcept {
   const V a = min(n - k, k), b = n - a;
-  V result = mul_add(a, log_ratio<V>(n, max(a, 1.0), b),
-                     mul_add(b, log1p_in_range<V>(a / b), binomial_peak<V>(a, b, n)));
-  if (all(a >= 1.0 && k >= 1.0 && n < infinity)) return result;
   const Mask<V> fraction = a > 0.0 && a < 1.0;
+  V result = 0.0;
+  if (!all(fraction)) {
+    result = mul_add(a, log_ratio<V>(n, max(a, 1.0), b),
+                     mul_add(b, log1p_in_range<V>(a / b), binomial_peak<V>(a, b, n)));
+    if (all(a >= 1.0 && k >= 1.0 && n < infinity)) return result;
+  }
   if (any(fraction)) result = select(fraction, log_binom_of_fraction(a, b), result);
   result = select(a == 0.0, 0.0, select(n == infinity, infinity, result));
   return select(k >= 0.0 && a >= 0.0, result, not_a_number);

@@ -23,7 +23,14 @@ struct Counts {
 
   template <class V>
   static STABLELIK_OUTLINE V peak(const V* in) noexcept {
-    return binomial_peak<V>(in[0], in[1] - in[0], in[1]);
+    const V trials = in[1], rare = min(in[0], trials - in[0]), common = trials - rare;
+    const Mask<V> small = trials <= last_tabulated;
+    if (!any(small)) return binomial_peak(rare, common, trials);
+    // Independent Poisson counts are binomial given their sum.
+    const double* peaks = peak_table();
+    const V found =
+        (entry(peaks, rare) - peak_offset) + (entry(peaks, common) - entry(peaks, trials));
+    return all(small) ? found : select(small, found, binomial_peak(rare, common, trials));
   }
 
   template <class V>
@@ -34,14 +41,15 @@ struct Counts {
  protected:
   template <bool Whole, class V, class Require>
   static STABLELIK_INLINE void check_counts(const V* in, Require& require) noexcept {
+    if (all(in[1] == 1.0) && all(is_bernoulli(in))) return;
     check_count<Whole>(in, 1, require);
     check_count<Whole>(in, 0, require);
     require.data(in[0] <= in[1], 0, "must not exceed its trials");
   }
 
   template <class V>
-  static STABLELIK_INLINE ModerateDeviance<V> deviance_from(const V* in,
-                                                            const Means<V>& means) noexcept {
+  static STABLELIK_OUTLINE ModerateDeviance<V> deviance_from(const V* in,
+                                                             const Means<V>& means) noexcept {
     return {half_deviance(in[0], means.successes, means.excess) +
                 half_deviance<V>(in[1] - in[0], means.failures, -means.excess),
             means.excess,
@@ -84,15 +92,17 @@ struct GivenP : Counts {
     return log_probability<V>(in[0] > 0.0, in[2]) + 0.0;
   }
 
-  template <int Order, class V>
+  template <int Order, bool WithValue, class V>
   static STABLELIK_OUTLINE Curve<V> curve(const V* in) noexcept {
     const V successes = in[0], failures = in[1] - in[0], p = abs(in[2]);
-    Curve<V> curve{absorbing_product(select(successes > 0.0, successes, failures), bernoulli(in))};
-    const Mask<V> both = min(successes, failures) > 0.0;
-    if (any(both)) {
-      curve.value = curve.value + select(both, failures * log1p<V>(-p), 0.0);
+    Curve<V> curve{0.0};
+    if constexpr (WithValue) {
+      // The first logarithm serves the failures where there is no success.
+      const V seen = select(successes > 0.0, successes, failures);
+      curve.value = absorbing_product(seen, bernoulli(in)) + 0.0;
+      const Mask<V> both = min(successes, failures) > 0.0;
+      if (any(both)) curve.value = curve.value + select(both, failures * log1p<V>(-p), 0.0);
     }
-    curve.value = curve.value + 0.0;
     if constexpr (Order >= 1) {
       // An outcome that was not seen may have probability 0.
       const V of_success = select(successes == 0.0, 1.0, p);
@@ -104,8 +114,8 @@ struct GivenP : Counts {
     return curve;
   }
 
-  template <class V>
-  static STABLELIK_OUTLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+  template <bool ForLikelihood, class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
     return deviance_from(in, means(in[0], in[1], in[2]));
   }
 
@@ -138,8 +148,8 @@ struct GivenMean : Counts {
     return GivenP::bernoulli(in);
   }
 
-  template <class V>
-  static STABLELIK_OUTLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+  template <bool ForLikelihood, class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
     return deviance_from<V>(in, {in[2], in[1] - in[2], in[0] - in[2]});
   }
 

@@ -3,9 +3,10 @@
 // A form is a struct of static templates over the lane type, which all take the record's inputs:
 //   inputs                        how many: the data, and then the parameter
 //   check<Whole>(in, require)     its domain, in which counts must be whole or need not be
-//   curve<Order>(in)              the log-likelihood without its constant
-//   peak(in)                      the saturated log-likelihood, with its constant
-//   deviance(in)                  a ModerateDeviance
+//   curve<Order, WithValue>(in)   the log-likelihood without its constant
+//   peak(in)                      the saturated log-likelihood of whole counts, with its constant
+//   deviance<ForLikelihood>(in)   a ModerateDeviance; for a likelihood, counts are whole and a
+//                                 tiny deviance need not keep its digits beside the peak
 //   extreme_deviance(in)          an ExtremeDeviance, for any record
 //   has_bernoulli                 if true, also:
 //   is_bernoulli(in)              one trial, and a count of 0 or 1
@@ -15,6 +16,7 @@
 // nothing cancels, however large the counts (Loader's saddle-point form).
 #pragma once
 
+#include "stablelik/math/count_tables.hpp"
 #include "stablelik/math/curve.hpp"
 #include "stablelik/models/deviance.hpp"
 #include "stablelik/models/record.hpp"
@@ -23,9 +25,10 @@ namespace stablelik::STABLELIK_TARGET {
 
 template <class Form, class V>
 STABLELIK_OUTLINE V with_constant(const V* in) noexcept {
-  const ModerateDeviance<V> fit = Form::deviance(in);
-  if (all(fit.moderate)) return Form::peak(in) - fit.half;
-  return Form::peak(in) - select(fit.moderate, fit.half, Form::extreme_deviance(in).half);
+  const V peak = Form::peak(in);
+  const ModerateDeviance<V> fit = Form::template deviance<true>(in);
+  if (all(fit.moderate)) return peak - fit.half;
+  return peak - select(fit.moderate, fit.half, Form::extreme_deviance(in).half);
 }
 
 /// A count's log-likelihood, and its derivatives in the parameter up to `Order`.
@@ -41,7 +44,7 @@ struct CountRecord {
   template <class V>
   static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
     if constexpr (Order >= 1 || !Constant) {
-      const Curve<V> curve = Form::template curve<Order>(in);
+      const Curve<V> curve = Form::template curve < Order, !Constant || Form::has_bernoulli > (in);
       out[0] = curve.value;
       if constexpr (Order >= 1) out[1] = curve.slope;
       if constexpr (Order >= 2) out[2] = curve.curvature;
@@ -66,7 +69,7 @@ template <class Form, bool Whole = true>
 struct CountSlopes : CountRecord<Form, 2, Whole> {
   template <class V>
   static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
-    const Curve<V> curve = Form::template curve<2>(in);
+    const Curve<V> curve = Form::template curve<2, false>(in);
     out[0] = 0.0;
     out[1] = curve.slope;
     out[2] = curve.curvature;
@@ -101,8 +104,8 @@ struct CountDeviance {
  private:
   template <class V>
   static STABLELIK_OUTLINE V of_any_record(const V* in) noexcept {
-    const ModerateDeviance<V> fit = Form::deviance(in);
-    const V result = Root ? residual_of(fit.half, fit.excess) : fit.half + fit.half;
+    const ModerateDeviance<V> fit = Form::template deviance<false>(in);
+    const V result = Root ? residual_of(fit.half, fit.sign) : fit.half + fit.half;
     if (all(fit.moderate)) return result;
     const ExtremeDeviance<V> extreme = Form::extreme_deviance(in);
     return select(fit.moderate, result, Root ? extreme.residual : extreme.half + extreme.half);
@@ -113,6 +116,12 @@ template <class Form>
 using UnitDeviance = CountDeviance<Form, false>;
 template <class Form>
 using DevianceResidual = CountDeviance<Form, true>;
+
+/// A table's entry for a whole count. Any other value gives some entry.
+template <class V>
+STABLELIK_INLINE V entry(const double* table, const V& count) noexcept {
+  return gather(table, select(abs(count) < last_tabulated, abs(count), last_tabulated));
+}
 
 /// The rules for a count, which is the record's input at `position`.
 template <bool Whole, class V, class Require>

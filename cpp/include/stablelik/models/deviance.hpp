@@ -10,11 +10,11 @@ namespace stablelik::STABLELIK_TARGET {
 inline constexpr double least_moderate = 0x1p-700;
 inline constexpr double most_moderate = 0x1p900;
 
-/// Half the deviance and the count less its mean, in the lanes that are moderate.
+/// Half the deviance, in the lanes that are moderate.
 template <class V>
 struct ModerateDeviance {
   V half;
-  V excess;
+  V sign;  ///< has the sign of the count less its mean
   Mask<V> moderate;
 };
 
@@ -26,8 +26,8 @@ struct ExtremeDeviance {
 };
 
 template <class V>
-STABLELIK_INLINE V residual_of(const V& half, const V& excess) noexcept {
-  return flip_sign(sqrt(half + half), excess) + 0.0;
+STABLELIK_INLINE V residual_of(const V& half, const V& sign) noexcept {
+  return flip_sign(sqrt(half + half), sign) + 0.0;
 }
 
 /// A deviance is proportional to its counts and means together. They are multiplied twice by this

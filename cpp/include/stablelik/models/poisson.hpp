@@ -13,16 +13,10 @@ struct Counts {
   static constexpr bool has_bernoulli = false;
 
   template <class V>
-  static STABLELIK_OUTLINE V peak(const V* in) noexcept {
-    return poisson_peak(in[0]);
-  }
-
- protected:
-  template <class V>
-  static STABLELIK_INLINE ModerateDeviance<V> deviance_from(const V& count, const V& mean,
-                                                            const V& excess) noexcept {
-    return {half_deviance(count, mean, excess), excess,
-            mean > least_moderate && count + mean < most_moderate};
+  static STABLELIK_INLINE V peak(const V* in) noexcept {
+    const Mask<V> small = in[0] <= last_tabulated;
+    const V found = entry(peak_table(), in[0]) - peak_offset;
+    return all(small) ? found : select(small, found, poisson_peak(in[0]));
   }
 };
 
@@ -33,20 +27,23 @@ struct GivenMean : Counts {
     require.parameter(in[1] >= 0.0 && in[1] < infinity, 1, "must be finite and at least 0");
   }
 
-  template <int Order, class V>
+  template <int Order, bool WithValue, class V>
   static STABLELIK_INLINE Curve<V> curve(const V* in) noexcept {
     const V count = in[0], mean = abs(in[1]);
     // The mean of a zero count may be 0, and enters only through the term -mean.
     const V divisor = select(count == 0.0, 1.0, mean);
-    Curve<V> curve{mul_sub(count, log<V>(divisor), mean)};
+    Curve<V> curve{0.0};
+    if constexpr (WithValue) curve.value = mul_sub(count, log<V>(divisor), mean);
     if constexpr (Order >= 1) curve.slope = (count - divisor) / divisor;
     if constexpr (Order >= 2) curve.curvature = 0.0 - count / divisor / divisor;
     return curve;
   }
 
-  template <class V>
+  template <bool ForLikelihood, class V>
   static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
-    return deviance_from<V>(in[0], in[1], in[0] - in[1]);
+    const V count = in[0], mean = in[1], excess = count - mean;
+    return {half_deviance(count, mean, excess), excess,
+            mean > least_moderate && count + mean < most_moderate};
   }
 
   template <class V>
@@ -66,7 +63,7 @@ struct GivenEta : Counts {
     require.parameter(!is_nan(in[1]), 1, "must be a number");
   }
 
-  template <int Order, class V>
+  template <int Order, bool WithValue, class V>
   static STABLELIK_INLINE Curve<V> curve(const V* in) noexcept {
     const V count = in[0], eta = in[1];
     Fitted<V> at = fitted(count, eta);
@@ -80,12 +77,23 @@ struct GivenEta : Counts {
     return {linear - at.mean, at.excess, -at.mean};
   }
 
-  template <class V>
+  /// With gap = eta - log(count) it is count (exp(gap) - 1 - gap), from one exponential: for
+  /// gap = k log 2 + r, that is 2^k (exp(r) - 1 - r) plus a line that vanishes at k = 0.
+  template <bool ForLikelihood, class V>
   static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
-    const Fitted<V> at = fitted(in[0], in[1]);
-    ModerateDeviance<V> fit = deviance_from(in[0], at.mean, at.excess);
-    fit.moderate = fit.moderate && (fit.half > least_moderate || fit.excess == 0.0);
-    return fit;
+    const Mask<V> zero = in[0] == 0.0;
+    const V count = select(zero, 1.0, in[0]), eta = in[1];
+    const Mask<V> small = ForLikelihood ? in[0] <= last_tabulated : Mask<V>(false);
+    V gap = ForLikelihood ? eta - entry(log_table(), in[0]) : V(0.0);
+    if (!all(small)) gap = select(small, gap, -log_minus(count, eta));
+    const ReducedExp<V> reduced = reduce_exp<1023>(gap);
+    const V k = reduced.shifted - (rounding_shift + 1023), power = reduced.power();
+    const V r = mul_add(k, -log_two_low, mul_add(k, -log_two_high, gap));
+    const V line = mul_add(power, r, select(zero, power, (power - 1.0) - gap));
+    const V half = count * mul_add(power * (r * r), exp_remainder(r), line);
+    if constexpr (ForLikelihood) return {half, 0.0, abs(gap) < bound};
+    return {half, select(zero, -1.0, -gap),
+            abs(gap) < bound && half < most_moderate && (half > least_moderate || gap == 0.0)};
   }
 
   template <class V>

@@ -211,7 +211,7 @@ def count_tables() -> str:
     peaks = [count * logs[count] - count - mp.loggamma(count + 1) + offset for count in counts]
     return (
         constant("last_tabulated", counts[-1])
-        + "/// It centres the peaks on 0, where doubles are finest, for the sake of their differences.\n"
+        + "/// It brings the peaks near 0, where doubles are finest, for their differences.\n"
         + constant("peak_offset", offset)
         + table("peak_table", "log(n^n exp(-n) / n!) + peak_offset.", peaks)
         + table("log_table", "log n, and 0 for n = 0.", logs)

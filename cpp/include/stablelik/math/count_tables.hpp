@@ -7,7 +7,7 @@
 namespace stablelik::STABLELIK_TARGET {
 
 inline constexpr double last_tabulated = 0x1.ff80000000000p+9;
-/// It centres the peaks on 0, where doubles are finest, for the sake of their differences.
+/// It brings the peaks near 0, where doubles are finest, for their differences.
 inline constexpr double peak_offset = 0x1.8000000000000p+1;
 
 /// log(n^n exp(-n) / n!) + peak_offset.

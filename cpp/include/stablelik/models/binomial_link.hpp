@@ -49,9 +49,10 @@ struct GivenChances : Counts {
         select(flipped, fitted.failures - (trials - successes), successes - fitted.successes);
 
     ExtremeDeviance<V> found = extreme_deviance_from(in, scale, fitted, log_tail);
-    const V size = sqrt(select(flipped, in[1] - in[0], in[0])) * sqrt_two * root;
-    found.residual = select(log_tail == -infinity && found.half == infinity,
-                            select(flipped, -size, size), found.residual);
+    const Mask<V> overflows = log_tail == -infinity && found.half == infinity;
+    const V size = sqrt(select(flipped, in[1] - in[0], in[0])) * root;
+    found.half = select(overflows, size * size, found.half);
+    found.residual = select(overflows, select(flipped, -size, size) * sqrt_two, found.residual);
     return found;
   }
 };

@@ -46,7 +46,8 @@ STABLELIK_OUTLINE ExtremeDeviance<V> scaled_deviance(const V& count, const V& lo
   const V scaled_count = count * scale * scale;
   // Both may still be tiny beside the trials, which set the scale.
   const V lift = select(scaled_count + mean < 0x1p-300, 0x1p600, 1.0);
-  const V own = half_deviance<V>(scaled_count * lift, mean * lift, excess * lift) / lift;
+  const V lifted_mean = max(mean * lift, 0x1p-950);
+  const V own = half_deviance<V>(scaled_count * lift, lifted_mean, excess * lift) / lift;
   const V half = select(scaled_count == 0.0 || mean == infinity, mean, own) + other;
   // Where the mean is lost beside its count, its logarithm is all that is needed of it.
   const Mask<V> remote = count > 0.0 && log_of_ratio > 400.0;

@@ -92,8 +92,10 @@ struct GivenEta : Counts {
     const V line = mul_add(power, r, select(zero, power, (power - 1.0) - gap));
     const V half = count * mul_add(power * (r * r), exp_remainder(r), line);
     if constexpr (ForLikelihood) return {half, 0.0, abs(gap) < bound};
+    // Below a count of 1 the gap can be far larger than eta, and so can its rounding error.
+    const Mask<V> in_range = abs(gap) < bound && (gap < 8.0 || count >= 1.0);
     return {half, select(zero, -1.0, -gap),
-            abs(gap) < bound && half < most_moderate && (half > least_moderate || gap == 0.0)};
+            in_range && half < most_moderate && (half > least_moderate || gap == 0.0)};
   }
 
   template <class V>

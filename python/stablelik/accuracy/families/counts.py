@@ -170,7 +170,10 @@ def _poisson_rows() -> Iterator[Row]:
         "any size": _then(_ANY_SIZE, finite_fit),
         "unrelated sizes": together(_ANY_SIZE, _ANY_SIZE),
     }
-    by_eta = {"any fit": _then(_FRACTIONS, log_of(_any_fit))}
+    by_eta = {
+        "any fit": _then(_FRACTIONS, log_of(_any_fit)),
+        "tiny counts": together(mixed(magnitudes(1e-6, 1), magnitudes(1e-300, 1)), uniform(-2, 2)),
+    }
     yield _record_row("poisson", "mean", exact.poisson_of_mean, by_mean, whole=False)
     yield _record_row("poisson", "eta", exact.poisson_of_eta, by_eta, whole=False)
 

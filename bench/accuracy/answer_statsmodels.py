@@ -35,7 +35,7 @@ FUNCTIONS: Functions = {
     "binomial.unit_deviance-p": lambda *args: binomial("resid_dev", *args) ** 2,
     "poisson.pointwise-mean": POISSON.loglike_obs,
     "poisson.deviance_residuals-mean": POISSON.resid_dev,
-    "poisson.unit_deviance-mean": np.vectorize(POISSON.deviance),
+    "poisson.unit_deviance-mean": lambda *args: list(map(POISSON.deviance, *args)),
 }
 for name, (link, dist) in LINKS.items():
     FUNCTIONS[f"links.{name}.cdf"] = link.inverse

@@ -7,6 +7,14 @@
 #include "stablelik/simd/lane.hpp"
 #include "stablelik/simd/xsimd.hpp"
 
+// GCC 12 warns of the placeholder registers in its own AVX-512 intrinsics, wherever they are
+// inlined.
+#if !defined(__clang__) && __GNUC__ == 12
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 namespace stablelik::STABLELIK_TARGET {
 
 #if defined(__AVX512F__) && defined(__AVX512DQ__)
@@ -192,3 +200,7 @@ using PackOfRegisters = decltype(pack_of(std::make_index_sequence<Registers>()))
 using Pack = PackOfRegisters<STABLELIK_PACK_REGISTERS>;
 
 }  // namespace stablelik::STABLELIK_TARGET
+
+#if !defined(__clang__) && __GNUC__ == 12
+#pragma GCC diagnostic pop
+#endif

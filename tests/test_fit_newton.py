@@ -39,6 +39,11 @@ def test_crosses_a_region_where_the_hessian_is_indefinite():
     assert_allclose(climb(double_well, 0.01, 3.0), [1, 0], atol=1e-9)
 
 
+def test_leaves_a_saddle_in_a_few_steps():
+    found = maximize(Function(double_well), np.array([1e-9, 0.0]), tol=1e-10, max_iter=12)
+    assert_allclose(found.parameters, [1, 0], atol=1e-9)
+
+
 def test_a_saddle_is_not_a_maximum():
     with pytest.raises(sl.ConvergenceError):
         climb(double_well, 0.0, 0.0)

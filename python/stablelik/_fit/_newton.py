@@ -16,7 +16,9 @@ from ._columns import Floats
 
 _DAMPINGS = (0.0, *(10.0**power for power in range(-6, 13)))
 _MAX_HALVINGS = 50
+_MAX_DOUBLINGS = 30
 _SUFFICIENT_GAIN = 1e-4
+_STILL_STEEP = 0.7
 # These two are relative to the size of the objective: a change that its rounding may hide, and a
 # promised gain that is as good as none.
 _VALUE_NOISE = 1e-9
@@ -179,7 +181,8 @@ def maximize(
             fraction = min(1.0, problem.longest_step(parameters, step))
             if fraction < 1e-10 and fraction * size < 1e-10:
                 raise failure(Stop.BOUNDARY)
-            accepted = _line_search(problem, parameters, point, fraction * step)
+            search = _lengthen if damped else _line_search
+            accepted = search(problem, parameters, point, fraction * step)
             if accepted is None:
                 raise failure(Stop.STALLED)
             parameters, point = accepted
@@ -223,6 +226,29 @@ def _line_search(
                 return moved, trial
         step = step / 2
     return None
+
+
+def _lengthen(
+    problem: Problem[PointT], parameters: Floats, point: PointT, step: Floats
+) -> tuple[Floats, PointT] | None:
+    """Like `_line_search`, but double the step while the climb stays as steep as it began.
+
+    A damped step is otherwise slow to leave a saddle.
+    """
+    reached = _line_search(problem, parameters, point, step)
+    slope, noise = float(point.gradient @ step), _NO_GAIN * abs(point.value)
+    for power in range(1, _MAX_DOUBLINGS):
+        longer = 2.0**power * step
+        if reached is None or reached[1].gradient @ step < _STILL_STEEP * slope:
+            break
+        if problem.longest_step(parameters, longer) < 1:
+            break
+        moved = problem.advance(parameters, longer)
+        trial = problem.evaluate(moved)
+        if not (_is_finite(trial) and trial.value >= reached[1].value - noise):
+            break
+        reached = moved, trial
+    return reached
 
 
 @contextmanager

@@ -271,3 +271,18 @@ def test_many_levels_make_a_short_summary_and_leave_the_data_alone():
     assert np.abs((fit.intercepts + fit.levels[1:]) / fit.intercept_se)[50:-50].max() < 4
     assert len(fit.summary().splitlines()) < 25
     assert "5 of 49,999 intercepts" in fit.summary()
+
+
+@pytest.mark.parametrize("link", LINKS)
+@pytest.mark.parametrize("n", [20, 5000])
+def test_a_strong_skewed_covariate_leaves_intercepts_in_straight_tails(link, n):
+    for seed in range(40 if n == 20 else 2):
+        X, _, rng = simulate(seed, n)
+        X[:, 0] = np.exp(1.5 * X[:, 0])
+        offset = rng.normal(size=n)
+        level = np.argsort(np.argsort(X @ [2, 1] * n**0.3 / 2 + rng.logistic(size=n)))
+        fit = sl.ordinal.fit(level, X, link=link, offset=offset, max_iter=70)
+        found = sl.ordinal.gradient(level, fit.intercepts, X @ fit.coef + offset, link=link)
+        assert_allclose(found.value, fit.loglik, rtol=1e-9)
+        assert np.abs(found.d_intercepts).max() < 1e-6 * n
+        assert np.abs(found.d_eta @ X).max() < 1e-6 * n

@@ -147,3 +147,14 @@ def test_intervals_cover(gamma, cuts):
         scores.append([(fit.coef[0] - 0.5) / fit.se[0], *np.divide(errors, sizes)])
     assert np.abs(np.mean(scores, axis=0)).max() < 0.35
     assert_allclose((np.abs(scores) < 1.96).mean(axis=0), 0.95, atol=0.04)
+
+
+@pytest.mark.parametrize("is_binary", [True, False])
+def test_a_pooled_fit_gains_what_its_test_says(is_binary):
+    rng = np.random.default_rng(7)
+    z = rng.integers(2, size=20_000) if is_binary else rng.random(20_000)
+    y = rng.logistic(size=20_000) / (1 + 0.2 * z)
+    fit = sl.ordinal.fit(y, z, nonproportional=z, constraint=identity)
+    gain = 2 * (fit.loglik - sl.ordinal.fit(y, z).loglik)
+    assert_allclose(gain, fit.parallel_test()["n0"].statistic, rtol=0.3)
+    assert fit.predict_proba([z.min(), z.max()], nonproportional=[z.min(), z.max()]).min() > 0

@@ -104,3 +104,12 @@ def test_bad_questions_to_a_fit():
     ]:
         with pytest.raises(sl.DomainError, match=message):
             question()
+
+
+@pytest.mark.parametrize(("link", "side"), [("cloglog", 1), ("loglog", -1)])
+def test_separation_is_seen_where_the_tail_has_no_digits_left(link, side):
+    for seed in range(1150, 1180):  # rounding decides which of these seem to have a curvature
+        X, latent, _ = simulate(seed, 20)
+        X[:, 1] = np.arange(20) == (side * (latent > 0)).argmax()
+        with pytest.raises(sl.ConvergenceError, match=r"separation.*'x1'"):
+            sl.ordinal.fit(latent > 0, X, link=link, start=[0, side * 5])

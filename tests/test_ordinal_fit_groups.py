@@ -174,3 +174,13 @@ def test_intervals_cover(cuts):
         scores.append([*(fit.coef - [0.8, -0.5]) / fit.se, (fit.group_sd - 1) / fit.group_sd_se])
     assert np.abs(np.mean(scores, axis=0)).max() < 0.35
     assert_allclose((np.abs(scores) < 1.96).mean(axis=0), 0.95, atol=0.045)
+
+
+@pytest.mark.parametrize("seed", [31, 52, 71])
+def test_effects_can_move_the_maximum_away_from_no_spread(seed):
+    X, y, _ = simulate(seed, 60)
+    y, z, groups = np.digitize(y, [-1, 1]), np.arange(60) % 2, np.arange(60) // 3
+    assert sl.ordinal.fit(y, X, groups=groups).group_sd == 0
+    fit = sl.ordinal.fit(y, X, nonproportional=z, groups=groups)
+    assert fit.group_sd > 0
+    assert fit.loglik > sl.ordinal.fit(y, X, nonproportional=z).loglik

@@ -15,6 +15,10 @@ struct Rows {
   std::size_t width;
 };
 
+inline Rows rows_from(Rows rows, std::size_t first) {
+  return {rows.data + first * rows.width, rows.width};
+}
+
 struct RowRoutines {
   /// out[i] = rows[i] · vector.
   void (*products)(Rows rows, const double* vector, std::size_t n, double* out);

@@ -41,19 +41,23 @@ std::size_t width_of(py::handle matrix) {
       py::reinterpret_borrow<py::object>(matrix).cast<py::array>().shape(1));
 }
 
-/// A new array of doubles from numpy.zeros or numpy.empty, with its memory.
+/// A new array of doubles, with its memory.
 struct NewArray {
-  NewArray(const char* maker, std::initializer_list<std::size_t> shape) {
-    py::list sizes;
-    for (const std::size_t size : shape) sizes.append(size);
-    array = py::module_::import("numpy").attr(maker)(sizes);
-    data = static_cast<double*>(array.mutable_data());
+  NewArray(std::initializer_list<std::size_t> shape, bool zeroed = false) {
+    const std::vector<npy_intp> sizes(shape.begin(), shape.end());
+    const auto n_axes = static_cast<int>(sizes.size());
+    array = owned(zeroed ? PyArray_ZEROS(n_axes, sizes.data(), NPY_DOUBLE, 0)
+                         : PyArray_EMPTY(n_axes, sizes.data(), NPY_DOUBLE, 0));
+    data = static_cast<double*>(PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
   }
-  py::array array;
+  py::object array;
   double* data;
 };
 
-const RowRoutines& row_routines() { return *static_cast<const RowRoutines*>(find_table("rows")); }
+const RowRoutines& row_routines() {
+  static const auto* const routines = static_cast<const RowRoutines*>(find_table("rows"));
+  return *routines;
+}
 
 const Kernel& cell_kernel(py::handle records) {
   const auto link = records.attr("link").cast<std::string>();
@@ -134,11 +138,11 @@ void gather_rows(const py::tuple& arrays, py::handle centre_array, py::handle sp
       });
 }
 
-py::array cells(py::handle source, py::handle parameter_array, bool movements) {
+py::object cells(py::handle source, py::handle parameter_array, bool movements) {
   const OrdinalRecords records = read_records(source);
   const double* parameters = read_parameters(records, parameter_array);
   const std::size_t n = records.size;
-  const NewArray result("empty", {3, n});
+  const NewArray result({3, n});
   {
     const py::gil_scoped_release released;
     STABLELIK_TARGET::parallel_for(
@@ -167,7 +171,7 @@ py::list sums(py::handle source, py::handle parameter_array, py::handle term_arr
 
   py::list result;
   const auto table = [&](std::initializer_list<std::size_t> shape) {
-    const NewArray zeros("zeros", shape);
+    const NewArray zeros(shape, true);
     result.append(zeros.array);
     return zeros.data;
   };
@@ -206,11 +210,19 @@ Skyline read_skyline(py::handle source) {
 }
 
 template <auto kRoutine>
-void on_vector(py::handle source, py::handle vector) {
+void half_solve(py::handle source, py::handle border, py::handle vector) {
   const Skyline matrix = read_skyline(source);
-  double* values = memory(vector, matrix.size);
+  const Rows reduced = read_rows(border, matrix.size);
+  double* values = memory(vector, matrix.size + reduced.width);
   const py::gil_scoped_release released;
-  kRoutine(matrix, values);
+  kRoutine(matrix, row_routines(), reduced, values);
+}
+
+void find_inverse_diagonal(py::handle source, py::handle diagonal) {
+  const Skyline matrix = read_skyline(source);
+  double* values = memory(diagonal, matrix.size);
+  const py::gil_scoped_release released;
+  inverse_diagonal(matrix, values);
 }
 
 bool factor_skyline(py::handle source) {
@@ -219,11 +231,11 @@ bool factor_skyline(py::handle source) {
   return factor(matrix);
 }
 
-py::array forward_rows(py::handle source, py::handle border) {
+py::object forward_rows(py::handle source, py::handle border) {
   const Skyline matrix = read_skyline(source);
   const std::size_t width = width_of(border);
   double* rows = memory(border, matrix.size * width);
-  const NewArray gram("zeros", {width, width});
+  const NewArray gram({width, width}, true);
   {
     const py::gil_scoped_release released;
     forward_border(matrix, row_routines(), rows, width, gram.data);
@@ -259,11 +271,11 @@ py::object integrate_groups(py::handle source, py::handle grouping, py::handle c
   const Cells unshifted = rows_of_three(memory(cell_array, 3 * n), n);
 
   const std::size_t width = factor_width(n_nodes);
-  const NewArray totals("empty", {groups.size, 3});
-  const NewArray terms("empty", {kTermCount, n});
-  const NewArray sigma_cross("empty", {kSlopeCount, n});
-  const NewArray factors("empty", {2 * n, width});
-  const NewArray reflected("empty", {n, 3});
+  const NewArray totals({groups.size, 3});
+  const NewArray terms({kTermCount, n});
+  const NewArray sigma_cross({kSlopeCount, n});
+  const NewArray factors({2 * n, width});
+  const NewArray reflected({n, 3});
   const Integration out = {memory(modes, groups.size),
                            terms.data,
                            sigma_cross.data,
@@ -279,15 +291,15 @@ py::object integrate_groups(py::handle source, py::handle grouping, py::handle c
                         reflected.array);
 }
 
-py::array couple(py::handle grouping, py::handle factor_array, py::handle reflected,
-                 py::handle movement_array) {
+py::object couple(py::handle grouping, py::handle factor_array, py::handle reflected,
+                  py::handle movement_array) {
   const std::size_t n = py::len(reflected);
   const std::size_t width = width_of(factor_array);
   double* factors = memory(factor_array, 2 * n * width);
   const Coupling coupling = {width, factors, factors + n * width, memory(reflected, 3 * n)};
   const Groups groups = read_groups(grouping, n);
   const Cells movements = rows_of_three(memory(movement_array, 3 * n), n);
-  const NewArray slopes("empty", {kSlopeCount, n});
+  const NewArray slopes({kSlopeCount, n});
   {
     const py::gil_scoped_release released;
     apply_coupling(row_routines(), groups, coupling, movements, slopes.data);
@@ -302,9 +314,9 @@ void bind(py::module_& module) {
   module.def("ordinal_integrate", &integrate_groups);
   module.def("ordinal_couple", &couple);
   module.def("skyline_factor", &factor_skyline);
-  module.def("skyline_forward", &on_vector<forward>);
-  module.def("skyline_backward", &on_vector<backward>);
-  module.def("skyline_inverse_diagonal", &on_vector<inverse_diagonal>);
+  module.def("skyline_forward", &half_solve<forward>);
+  module.def("skyline_backward", &half_solve<backward>);
+  module.def("skyline_inverse_diagonal", &find_inverse_diagonal);
   module.def("skyline_forward_rows", &forward_rows);
   module.def("skyline_backward_rows", &backward_rows);
 }

@@ -49,6 +49,19 @@ double sum_of(const double* values, std::size_t count) {
   return std::accumulate(values + i, values + count, (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
+/// A cell in an exponential tail has a slope but no curvature, which asks for an endless step. This
+/// gives it the curvature at which its own step would end at the centre of the distribution.
+void bend_straight_tails(Cells cells, std::size_t count, const TermColumns& terms) {
+  for (std::size_t k = 0; k < count; ++k) {
+    const double distance = std::max(cells.lower[k], -cells.upper[k]);
+    if (distance <= 1) continue;
+    const double curvature = std::abs(terms[kLowerGround][k]) + std::abs(terms[kUpperGround][k]);
+    const double lacking = std::abs(terms[kDShift][k]) / distance - curvature;
+    double& nearer = terms[cells.lower[k] > 0 ? kLowerGround : kUpperGround][k];
+    nearer = std::abs(nearer) + std::max(lacking, 0.0);
+  }
+}
+
 /// The row of the sums that each record of a block adds to.
 struct Targets {
   std::int32_t rows[kTermBlock];
@@ -325,9 +338,11 @@ double accumulate(const OrdinalRecords& records, const Schedule& schedule,
     double* values = storage[3];
     find_cells(records, parameters, begin, count, cells);
     const double* weights = records.weights == nullptr ? nullptr : records.weights + begin;
-    return evaluate_terms(second_order, cells, weights, count, values, terms)
-               ? sum_of(values, count)
-               : -std::numeric_limits<double>::infinity();
+    if (!evaluate_terms(second_order, cells, weights, count, values, terms)) {
+      return -std::numeric_limits<double>::infinity();
+    }
+    if (damping.reflect) bend_straight_tails(cells, count, terms);
+    return sum_of(values, count);
   };
   return run_pass(records, schedule, damping, sums, evaluate);
 }

@@ -41,7 +41,7 @@ struct Sums {
 
 /// Changes to each record's curvature that make the information positive definite.
 struct Damping {
-  bool reflect = false;  ///< take the absolute value of links and grounds
+  bool reflect = false;  ///< make links and grounds positive, and bend straight tails
   double ridge = 0;      ///< added to each ground, for a unit of weight
 };
 

@@ -44,10 +44,6 @@ struct OrdinalRecords {
   }
 };
 
-inline Rows rows_from(Rows rows, std::size_t first) {
-  return {rows.data + first * rows.width, rows.width};
-}
-
 struct Cells {
   double* lower;
   double* upper;

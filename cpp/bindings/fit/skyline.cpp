@@ -8,6 +8,8 @@
 namespace stablelik::ordinal_fit {
 namespace {
 
+constexpr std::size_t kBlock = 128;
+
 bool is_tridiagonal(const Skyline& matrix) {
   for (std::size_t row = 0; row < matrix.size; ++row) {
     if (matrix.starts[row + 1] != static_cast<std::int64_t>(row)) return false;
@@ -89,28 +91,48 @@ bool factor(const Skyline& matrix) {
   return true;
 }
 
-void forward(const Skyline& factored, double* vector) {
-  for (std::size_t row = 1; row < factored.size; ++row) {
-    const double* links = factored.links + factored.starts[row];
-    vector[row] =
-        std::inner_product(vector + factored.first(row), vector + row, links, vector[row]);
+void forward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector) {
+  double weights[kBlock];
+  double previous = 0;  // kept in a register, because each node waits for it
+  for (std::size_t begin = 0; begin < factored.size; begin += kBlock) {
+    const std::size_t end = std::min(begin + kBlock, factored.size);
+    for (std::size_t row = begin; row < end; ++row) {
+      double sum = vector[row];
+      if (row > 0) {
+        const double* link = factored.links + factored.starts[row];
+        for (std::size_t column = factored.first(row); column + 1 < row; ++column) {
+          sum += *link++ * vector[column];
+        }
+        sum += *link * previous;
+      }
+      vector[row] = previous = sum;
+      weights[row - begin] = -sum / factored.pivots[row];
+    }
+    routines.add_sum(rows_from(reduced, begin), weights, end - begin, vector + factored.size);
   }
 }
 
-void backward(const Skyline& factored, double* vector) {
-  for (std::size_t row = 0; row < factored.size; ++row) vector[row] /= factored.pivots[row];
+void backward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector) {
+  double products[kBlock];
+  for (std::size_t begin = 0; begin < factored.size; begin += kBlock) {
+    const std::size_t count = std::min(kBlock, factored.size - begin);
+    routines.products(rows_from(reduced, begin), vector + factored.size, count, products);
+    for (std::size_t k = 0; k < count; ++k) {
+      vector[begin + k] = (vector[begin + k] - products[k]) / factored.pivots[begin + k];
+    }
+  }
+  double known = vector[factored.size - 1];
   for (std::size_t row = factored.size - 1; row > 0; --row) {
     const double* link = factored.links + factored.starts[row];
-    const double known = vector[row];
-    for (std::size_t column = factored.first(row); column < row; ++column) {
+    for (std::size_t column = factored.first(row); column + 1 < row; ++column) {
       vector[column] += *link++ * known;
     }
+    vector[row - 1] = known = vector[row - 1] + *link * known;
   }
 }
 
 void forward_border(const Skyline& factored, const RowRoutines& routines, double* border,
                     std::size_t width, double* gram) {
-  constexpr std::size_t kBlock = 128;
   double weights[kBlock];
   for (std::size_t begin = 0; begin < factored.size; begin += kBlock) {
     const std::size_t end = std::min(begin + kBlock, factored.size);

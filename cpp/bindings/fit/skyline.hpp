@@ -14,8 +14,8 @@
 
 namespace stablelik::ordinal_fit {
 
-/// Row i holds its entries from some first column up to i - 1, in links[starts[i]..starts[i + 1]).
-/// Elimination fills nothing outside these runs.
+/// Row i holds its entries from some first column up to i - 1 (at least one, if i > 0), in
+/// links[starts[i]..starts[i + 1]). Elimination fills nothing outside these runs.
 struct Skyline {
   std::size_t size;
   const std::int64_t* starts;
@@ -34,11 +34,14 @@ struct Skyline {
 /// Factors in place. Returns false if the matrix is not positive definite.
 bool factor(const Skyline& matrix);
 
-/// vector <- L⁻¹ vector.
-void forward(const Skyline& factored, double* vector);
+// The two halves of a solve with a border B, for `reduced` = L⁻¹ B. `vector` holds the nodes and
+// then the border; between the halves, the caller solves the border's own small system.
 
-/// vector <- L'⁻¹ D⁻¹ vector.
-void backward(const Skyline& factored, double* vector);
+/// nodes <- L⁻¹ nodes, then border -= reduced' D⁻¹ nodes.
+void forward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector);
+
+/// nodes <- L'⁻¹ D⁻¹ (nodes - reduced border).
+void backward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector);
 
 /// border <- L⁻¹ border, and the lower triangle of gram += border' D⁻¹ border.
 void forward_border(const Skyline& factored, const RowRoutines& routines, double* border,

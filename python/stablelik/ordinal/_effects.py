@@ -16,6 +16,7 @@ import numpy as np
 
 from .._errors import ConvergenceError, DomainError
 from .._fit import Floats
+from ._causes import effects_cause
 from ._coordinates import Coordinates
 from ._crossing import crossing_in_fit, effect_factors
 from ._objective import Objective
@@ -29,6 +30,9 @@ _ALWAYS_EXACT = 100
 # Levels this few are categories that mean something, and are never pooled.
 _NEVER_POOLED = 10
 _SMALLEST_POOL = 20
+# A level keeps this much of its part of a pool's spare width, so that curves cross only beyond
+# the range of the data.
+_LEAST_MARGIN = 0.1
 _MAX_FREE_NODES = 20_000
 
 
@@ -99,7 +103,7 @@ def fit_effects(
             return EffectsFit.exact(solution)
         parameters = _fill_in(solution, knots, records, records.intercepts(start))
         return EffectsFit(solution, knots, objective, parameters, objective.loglik(parameters))
-    cause = search.explain_effects(solution.parameters)
+    cause = effects_cause(search.records, solution.parameters)
     raise search.failure(cause, solution.parameters, solution.n_iter)
 
 
@@ -139,28 +143,54 @@ def _poolings(records: Records) -> list[Indices | None]:
 def _fill_in(pooled: Solution, knots: Indices, records: Records, parallel: Floats) -> Floats:
     """Parameters with every intercept, which agree with the pooled fit at the knots.
 
-    Each gap gets what keeps every record's width from turning negative. The rest of its pool is
-    shared out as in the `parallel` fit's intercepts, and the end pools follow their neighbours.
+    A level's own records should get the share of their pool that they have in the `parallel` fit's
+    intercepts. The gap that gives them this is kept wide enough that no record's width is negative.
     """
     assert records.shape is not None
     at_knots = pooled.parameters[: len(knots)]
-    scores = effect_factors(pooled.objective.records, pooled.parameters)[1]
-    rises = np.diff(records.shape)
+    scores = effect_factors(pooled.objective.records, pooled.parameters)[1][:, 0]
+    rises, shares = np.diff(records.shape), -np.diff(parallel)
     needed = np.maximum(rises * scores.min(), rises * scores.max())
-    shares = -np.diff(parallel)
 
-    pool = np.cumsum(np.bincount(knots, minlength=records.n_intercepts))[:-1]
-    pool_needs = np.bincount(pool, needed, len(knots) + 1)
-    pool_shares = np.bincount(pool, shares, len(knots) + 1)
-    spare = np.zeros(len(knots) + 1)
+    bounds = np.concatenate([[0], knots, [len(rises)]])
+    sizes = np.diff(bounds)
+
+    def by_pool(values: Floats) -> Floats:
+        totals = np.zeros(len(sizes))
+        totals[sizes > 0] = np.add.reduceat(values, bounds[:-1][sizes > 0])
+        return totals
+
+    pool_needs, pool_shares = by_pool(needed), by_pool(shares)
+    spare = np.zeros(len(sizes))
     spare[1:-1] = -np.diff(at_knots) - pool_needs[1:-1]
+    # The end pools are open, and follow their neighbours.
     spare[[0, -1]] = pool_shares[[0, -1]] * spare[[1, -2]] / pool_shares[[1, -2]]
     if (spare[1:-1] <= 0).any():
         raise ConvergenceError(
             "No maximum found: constraint= rises and falls so quickly between neighbouring levels "
             "that the nonproportional curves cross. Choose a smoother constraint=."
         )
-    gaps = needed + shares * spare[pool] / pool_shares[pool]
-    intercepts = np.append(0.0, -np.cumsum(gaps))
+
+    def shared_out(totals: Floats, weights: Floats) -> Floats:
+        sums = by_pool(weights)
+        np.divide(totals, sums, out=sums, where=sizes > 0)
+        return np.asarray(weights * np.repeat(sums, sizes), np.float64)
+
+    unevenness = rises - shared_out(by_pool(rises), shares)
+    wanted = shared_out(spare + pool_needs, shares) + unevenness * _level_means(records, scores)
+    margins = np.maximum(wanted - needed, shared_out(_LEAST_MARGIN * spare, shares))
+    intercepts = np.append(0.0, -np.cumsum(needed + shared_out(spare, margins)))
     intercepts += at_knots[0] - intercepts[knots[0]]
     return np.concatenate([intercepts, pooled.parameters[len(knots) :]])
+
+
+def _level_means(records: Records, values: Floats) -> Floats:
+    """The mean over the records that lie in each inner level alone, or 0 if there are none."""
+    weights = (records.level == records.highest) * (
+        1.0 if records.weights is None else records.weights
+    )
+    totals, sizes = (
+        np.bincount(records.level, terms, records.n_intercepts + 1)[1:-1]
+        for terms in (weights * values, weights)
+    )
+    return np.asarray(totals / np.where(sizes > 0, sizes, 1), np.float64)

@@ -37,7 +37,7 @@ def fit(
     pool: bool = True,
     start: Any = None,
     tol: float = 1e-8,
-    max_iter: int = 100,
+    max_iter: int = 200,
     progress: bool = False,
 ) -> OrdinalFit:
     """Fit a cumulative probability model by maximum likelihood.

@@ -5,9 +5,11 @@ It is [[A, B], [B', C]] over the nodes and the border. Both classes give what in
 border's), and entries of A⁻¹ (the nodes' covariance, given the border).
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,19 +31,37 @@ _KNOT_SPACING = 0.25
 
 @dataclass(frozen=True)
 class DirectInformation:
-    """A factored skyline with a dense border: `reduced` is L⁻¹ B."""
+    """A factored skyline with a dense border: `reduced` is L⁻¹ B, and `root` the Cholesky factor
+    of C − B' A⁻¹ B."""
 
     factor: Factor
     reduced: Floats
-    border_cov: Floats
+    root: Floats
+
+    @cached_property
+    def border_cov(self) -> Floats:
+        return self._solve_border(np.eye(len(self.root)))
+
+    def _solve_border(self, right: Floats) -> Floats:
+        solution: Floats = (
+            _lapack().dpotrs(self.root, right, lower=True)[0] if len(right) else right
+        )
+        return solution
+
+    @property
+    def pivots(self) -> Floats:
+        return self.factor.pivots
+
+    @property
+    def border_pivots(self) -> Floats:
+        return self.root.diagonal() ** 2
 
     def solve(self, vector: Floats) -> Floats:
         solution = vector.copy()
-        nodes, border = solution[: len(self.reduced)], solution[len(self.reduced) :]
-        _core.skyline_forward(self.factor, nodes)
-        border[:] = self.border_cov @ (border - (nodes / self.factor.pivots) @ self.reduced)
-        nodes -= self.reduced @ border
-        _core.skyline_backward(self.factor, nodes)
+        border = solution[len(self.reduced) :]
+        _core.skyline_forward(self.factor, self.reduced, solution)
+        border[:] = self._solve_border(border)
+        _core.skyline_backward(self.factor, self.reduced, solution)
         return solution
 
     def regression(self) -> Floats:
@@ -61,11 +81,22 @@ def eliminate(factor: Factor, border: Floats, corner: Floats) -> DirectInformati
     if not factor.factor():
         return None
     schur = corner - _core.skyline_forward_rows(factor, border)
-    try:
-        root = np.linalg.inv(np.linalg.cholesky(schur))  # this reads the lower triangle
-    except np.linalg.LinAlgError:
-        return None
-    return DirectInformation(factor, border, root.T @ root) if np.isfinite(root).all() else None
+    if len(schur) == 0:
+        return DirectInformation(factor, border, schur)
+    # NumPy's own wrappers would take a third of the time of a small fit.
+    root, failed = _lapack().dpotrf(schur, lower=True)
+    return (
+        None
+        if failed or not math.isfinite(root[-1, -1])
+        else DirectInformation(factor, border, root)
+    )
+
+
+@cache
+def _lapack() -> Any:
+    from scipy.linalg import lapack
+
+    return lapack
 
 
 @dataclass(frozen=True)
@@ -80,12 +111,20 @@ class IterativeInformation:
     extra: Floats
 
     @property
+    def pivots(self) -> Floats:
+        return self.base.pivots
+
+    @property
+    def border_pivots(self) -> Floats:
+        return self.base.border_pivots
+
+    @property
     def _n_nodes(self) -> int:
         return len(self.base.reduced)
 
     @property
     def _size(self) -> int:
-        return self._n_nodes + len(self.base.border_cov) + len(self.extra)
+        return self._n_nodes + len(self.base.root) + len(self.extra)
 
     def _correct(self, vector: Floats) -> Floats:
         return sum((term(vector) for term in self.corrections[1:]), self.corrections[0](vector))
@@ -99,11 +138,18 @@ class IterativeInformation:
         split = len(vector) - len(self.extra)
         return np.concatenate([self.base.solve(vector[:split]), vector[split:] / self.extra])
 
-    def solve(self, vector: Floats, damping: float = 0.0) -> Floats | None:
-        """A Newton step with the base counted 1 + damping times; None at negative curvature."""
-        return _conjugate_gradients(
-            self._precondition, self._correct, vector, _STEP_TOLERANCE, damping
-        )
+    def solve(self, vector: Floats, damping: float = 0.0, restraint: float = 0.0) -> Floats | None:
+        """A Newton step, or None at negative curvature.
+
+        The base counts 1 + `damping` times, and the last parameter's curvature gains `restraint`.
+        """
+
+        def correct(direction: Floats) -> Floats:
+            product = self._correct(direction)
+            product[-1] += restraint * direction[-1]
+            return product
+
+        return _conjugate_gradients(self._precondition, correct, vector, _STEP_TOLERANCE, damping)
 
     @cached_property
     def _border_columns(self) -> Floats:
@@ -164,6 +210,7 @@ def _solve_closely(
     return solution
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _conjugate_gradients(
     precondition: Operator,
     correct: Operator,
@@ -181,7 +228,7 @@ def _conjugate_gradients(
     direction = precondition(residual)
     size = float(residual @ direction)
     target = tolerance**2 * size
-    for _ in range(_MAX_CG_STEPS):
+    for _ in range(_MAX_CG_STEPS if math.isfinite(size) else 0):
         if size <= target:
             return solution
         product = correct(direction)

@@ -16,6 +16,8 @@ from ._records import Indices, Records, Sums
 # What a factorisation may cost, in multiplications: a fixed allowance and one for each intercept.
 _FIXED_COST = 2e7
 _COST_PER_INTERCEPT = 30
+# This stands in for a curvature that has underflowed, far out on an intercept's plateau.
+_LEAST_GROUND = 1e-200
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,9 @@ class Factor:
         return _core.skyline_factor(self)
 
     def solve(self, vector: Floats) -> Floats:
-        solution = vector.copy()
-        _core.skyline_forward(self, solution)
-        _core.skyline_backward(self, solution)
+        solution, no_border = vector.copy(), np.zeros((len(vector), 0))
+        _core.skyline_forward(self, no_border, solution)
+        _core.skyline_backward(self, no_border, solution)
         return solution
 
     def inverse_diagonal(self) -> Floats:
@@ -100,6 +102,7 @@ class Layout:
         if self.records.node_size > 1:
             return self._assemble_blocks(sums), None
         ground, links = sums.ground.ravel(), sums.link.ravel()[:-1]
+        ground += _LEAST_GROUND
         far = None
         if len(self.far):
             top, bottom = self._ends(self.far)

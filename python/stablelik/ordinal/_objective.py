@@ -16,6 +16,15 @@ from ._records import Records, Sums
 
 # Each damping costs a pass or an iterative solve, so the slightest ones are not tried.
 _LEAST_DAMPING = 1e-2
+# A step this many times as large as the parameters calls for damping.
+_WILD_STEP = 10
+# With groups, the damping that doubles the curvature of every parameter.
+_DAMPS_ALL = 1e4
+#: A standard deviation this small has converged to 0.
+NO_SPREAD = 1e-7
+# The curvature there, for a unit of weight, that is more than rounding, and the step to leave by.
+_NO_CURVATURE = 1e-10
+_FIRST_SPREAD = 0.25
 
 
 @dataclass(frozen=True)
@@ -92,6 +101,10 @@ class Point:
         raise NotImplementedError
 
 
+def largest(vector: Floats) -> float:
+    return float(max(vector.max(), -vector.min()))
+
+
 def _ridge(damping: float) -> float:
     """The last resort, for cells so far out that they have no curvature left."""
     return 1e-6 * damping if damping >= 1 else 0.0
@@ -114,10 +127,17 @@ class FixedPoint(Point):
         elif damping < _LEAST_DAMPING:
             return None
         else:
-            records = self.objective.records
-            sums = records.sums(self.parameters, reflect=True, ridge=_ridge(damping))
-            information = self._factor(sums)
-        return None if information is None else information.solve(self.gradient)
+            information = self.concave(_ridge(damping))
+        step = None if information is None else information.solve(self.gradient)
+        if step is None or _ridge(damping) >= 1:
+            return step
+        # An intercept in a straight stretch of a tail has no curvature to limit its step.
+        is_wild = not largest(step) <= _WILD_STEP * max(largest(self.parameters), 1)
+        return None if is_wild else step
+
+    def concave(self, ridge: float) -> Information | None:
+        """The information with each record's curvature made positive, and raised by `ridge`."""
+        return self._factor(self.objective.records.sums(self.parameters, reflect=True, ridge=ridge))
 
     def slopes(self) -> Floats:
         records = self.objective.records
@@ -137,6 +157,9 @@ class GroupedPoint(Point):
         self.modes = grouping.modes.copy()
         cells = records.cells(parameters)
         found = _core.ordinal_integrate(records, grouping, cells, parameters[-1], self.modes)
+        if found is None and grouping.modes.any():  # the last modes may be too far from these
+            self.modes[:] = 0
+            found = _core.ordinal_integrate(records, grouping, cells, parameters[-1], self.modes)
         if found is None:
             return
         grouping.modes[:] = self.modes
@@ -145,6 +168,10 @@ class GroupedPoint(Point):
         self.sigma_scores = totals[:, 1]
         self._sums: Sums | None = records.sums_of_terms(self._terms)
         self._set(loglik, np.append(self._sums.gradient, d_sigma))
+        # By symmetry 0 is always stationary, so nothing in the gradient says that it is a minimum.
+        self._at_minimum = (
+            abs(parameters[-1]) < NO_SPREAD and d2_sigma > _NO_CURVATURE * records.total_weight
+        )
         self._sigma_base = max(abs(d2_sigma), abs(d_sigma), 1e-300)
         sigma_row = -np.append(records.pull_back(sigma_cross), d2_sigma + self._sigma_base)
         self._coupling = Coupling(records, grouping, factors, reflected, sigma_row)
@@ -153,7 +180,7 @@ class GroupedPoint(Point):
         if self._sums is not None:
             self.information = self._factor(self._sums, self._coupling, extra=self._sigma_base)
             self._sums = None
-        if 0 < damping < _LEAST_DAMPING:
+        if damping < 1 and (damping > 0 or self._at_minimum):
             return None
         information = self.information
         if information is None and damping >= 1:
@@ -161,7 +188,17 @@ class GroupedPoint(Point):
             information = self._factor(sums, self._coupling, extra=self._sigma_base)
         if not isinstance(information, IterativeInformation):
             return None
-        return information.solve(self.gradient, damping)
+
+        # Above its maximum the objective is convex in the standard deviation, like −log σ. So that
+        # alone is damped at first, to a step of about two thirds of its size.
+        sigma = float(self.parameters[-1])
+        restraint = self._sigma_base + 1.5 * abs(self.gradient[-1] / sigma) if sigma else 0.0
+        on_all = damping / _DAMPS_ALL if damping >= _DAMPS_ALL / 100 else 0.0
+        step = information.solve(self.gradient, on_all, damping * restraint)
+        if step is not None and self._at_minimum:
+            return np.append(step[:-1], _FIRST_SPREAD)
+        overshoots_zero = step is not None and step[-1] * sigma < -1.3 * sigma**2 - 1e-14
+        return None if overshoots_zero else step
 
     def slopes(self) -> Floats:
         return np.asarray(self._terms[:2])

@@ -98,6 +98,10 @@ class Records:
         return float(len(self.level) if self.weights is None else self.weights.sum())
 
     @cached_property
+    def least_weight(self) -> float:
+        return 1.0 if self.weights is None else float(self.weights.min())
+
+    @cached_property
     def is_censored(self) -> bool:
         return self.level is not self.highest and bool((self.level != self.highest).any())
 

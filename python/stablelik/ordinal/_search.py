@@ -1,4 +1,4 @@
-"""Newton's method on an ordinal objective: how it steps, and what it says when it fails."""
+"""Newton's method on an ordinal objective: how it steps, and when it has arrived."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,14 +7,18 @@ import numpy as np
 
 from .._errors import ConvergenceError
 from .._fit import Floats, Problem, Stop, maximize
+from ._causes import find_cause
 from ._coordinates import Coordinates
-from ._crossing import crossing_in_fit
 from ._information import Information
-from ._objective import Objective, Point
+from ._objective import NO_SPREAD, Objective, Point, largest
 from ._records import Flags
 
-# A standard deviation this small has converged to 0.
-_NO_SPREAD = 1e-7
+# An intercept with less curvature than this, for a record of mean weight, is on a plateau.
+_PLATEAU = 1e-4
+# No step is tried that is longer than this many times the largest parameter.
+_LONGEST_STEP = 4
+# A curvature this small, for each unit of weight, is rounding.
+_SINGULAR = 1e-13
 
 
 @dataclass(frozen=True)
@@ -44,14 +48,18 @@ class Search(Problem[Point]):
         self.records = objective.records
         self.coordinates = coordinates
         self.total_weight = self.records.total_weight
+        self._latest: Point | None = None
 
     def run(self, start: Floats, settings: Settings) -> Solution:
         found = maximize(
             self, start, tol=settings.tol, max_iter=settings.max_iter, progress=settings.progress
         )
-        point, parameters = found.point, found.parameters + found.step
+        point, parameters = found.point, found.parameters + self._off_plateaus(found.step)
         assert point.information is not None
-        if self.objective.grouping is not None and abs(parameters[-1]) < _NO_SPREAD:
+        if self._is_singular(point.information, parameters):
+            cause = self.explain(Stop.FLAT, parameters, found.step) or "the information is singular"
+            raise self.failure(cause, parameters, found.n_iter)
+        if self.objective.grouping is not None and abs(parameters[-1]) < NO_SPREAD:
             parameters[-1] = 0
         # The penalty's slope makes the last step a first-order change in the log-likelihood.
         coef = self.records.coef_slice
@@ -61,12 +69,28 @@ class Search(Problem[Point]):
         modes = getattr(point, "modes", None)
         return Solution(self.objective, parameters, loglik, point.information, modes, found.n_iter)
 
+    def _is_singular(self, information: Information, parameters: Floats) -> bool:
+        """Whether only rounding gives some coefficient a curvature, as after a long step into the
+        steep tail of loglog or cloglog."""
+        if self.records.n_x == 0:
+            return False
+        least = information.border_pivots[: self.records.n_x].min()
+        size = max(largest(parameters[self.records.coef_slice]), 1)
+        return bool(least * size**2 < _SINGULAR * self.total_weight)
+
     def failure(self, cause: str, parameters: Floats, n_iter: int = 0) -> ConvergenceError:
         last = self.last_iterate(parameters, self.evaluate(parameters))
         return ConvergenceError(f"No maximum found: {cause}.", last, n_iter)
 
     def evaluate(self, parameters: Floats) -> Point:
-        return self.objective.evaluate(parameters)
+        if self._latest is None or self._latest.parameters is not parameters:
+            self._latest = None  # its memory is free for the next
+            self._latest = self.objective.evaluate(parameters)
+        return self._latest
+
+    def longest_step(self, parameters: Floats, step: Floats) -> float:
+        reach = _LONGEST_STEP * max(largest(parameters), 1)
+        return reach / max(largest(step), reach)
 
     def last_iterate(self, parameters: Floats, point: Point) -> dict[str, Any]:
         if self.coordinates is None:
@@ -78,8 +102,8 @@ class Search(Problem[Point]):
 
         A narrow level adds about log(gap) − c gap to the objective. Where Newton's method would
         multiply that gap by 1 + r, the maximum is at 1/(1 − r) times it, which is positive. So one
-        level that must shrink a lot does not shorten the step for a million others. The gaps marked
-        `linear` keep the straight step.
+        level that must shrink a lot does not shorten the step for a million others. Gaps that stay
+        wide, and those marked `linear`, keep the straight step.
         """
         moved = parameters + step
         if self.records.n_z or self.records.n_intercepts < 2:
@@ -87,9 +111,9 @@ class Search(Problem[Point]):
         count = self.records.n_intercepts
         shrinkage = np.maximum(step[1:count] - step[: count - 1], 0)
         gaps = parameters[: count - 1] - parameters[1:count]
+        stays_wide = gaps - shrinkage > 1
         gaps += shrinkage
-        if linear is not None:
-            shrinkage[linear] = 0
+        shrinkage[stays_wide if linear is None else stays_wide | linear] = 0
         np.square(shrinkage, out=shrinkage)
         np.divide(shrinkage, gaps, out=shrinkage, where=gaps > 0)
         regained = np.cumsum(shrinkage)
@@ -100,61 +124,24 @@ class Search(Problem[Point]):
     def step_size(self, parameters: Floats, step: Floats) -> float:
         """Relative beyond 1: the outer intercepts of a cauchit fit are as large as n."""
         sizes = np.maximum(np.abs(parameters), 1)
-        np.divide(step, sizes, out=sizes)
-        return float(max(sizes.max(), -sizes.min()))
+        np.divide(self._off_plateaus(step), sizes, out=sizes)
+        return largest(sizes)
+
+    def _off_plateaus(self, step: Floats) -> Floats:
+        """The part of a step that matters.
+
+        A wide gap in the linear predictor between neighbouring levels leaves their intercept on a
+        plateau, where the likelihood is constant to every digit. It needs only a small slope.
+        """
+        information = None if self._latest is None else self._latest.information
+        if information is None or self.records.node_size > 1:
+            return step
+        plateau = _PLATEAU * self.total_weight / len(self.records.level)
+        if information.pivots.min() >= plateau:
+            return step
+        shortened = step.copy()
+        shortened[: self.records.n_nodes] *= np.minimum(information.pivots / plateau, 1)
+        return shortened
 
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
-        records = self.records
-        if stop is Stop.START:
-            return f"{stop.value}; start, the offset or the range of the weights is too extreme"
-        if self.objective.grouping is not None and stop is not Stop.MAX_ITER:
-            spreading = abs(step[-1]) > 1e-3 and abs(parameters[-1]) > 10
-            if spreading or len(self.objective.grouping) == len(records.level):
-                return (
-                    "group_sd cannot be estimated, because y hardly varies within the groups, or "
-                    "they have one record each"
-                )
-        if records.n_z:
-            if stop is Stop.MAX_ITER and not self._is_recession(step):
-                return None
-            return self.explain_effects(parameters)
-        direction = next((d for d in (step, parameters) if self._is_recession(d)), None)
-        if direction is None and stop is not Stop.FLAT:
-            return None
-        coef = (step if direction is None else direction)[records.coef_slice]
-        if not coef.any():
-            return None
-        columns = "the covariates" if self.coordinates is None else self.coordinates.x.leading(coef)
-        return (
-            f"there is separation: the levels of y can be told apart without error by {columns}, "
-            "so the estimates grow without limit. Remove or merge those columns, or set penalty="
-        )
-
-    def explain_effects(self, parameters: Floats) -> str:
-        cure = (
-            "Use constraint= to tie the effects to a function of the level, or merge sparse levels"
-            if self.records.shape is None
-            else "Choose a flatter constraint=, or bound the nonproportional terms"
-        )
-        crossing = crossing_in_fit(self.records, parameters)
-        if crossing is None:
-            return (
-                "the nonproportional effects cannot be estimated, because at some intercept the "
-                f"terms separate the records above it from those below. {cure}"
-            )
-        return (
-            "the maximum lies on the boundary where a level has a width of 0. Beyond it the "
-            f"nonproportional curves cross, and some records have negative probabilities. {cure}"
-        )
-
-    def _is_recession(self, direction: Floats) -> bool:
-        """Whether this direction widens some cells and narrows none, so the climb has no end."""
-        records = self.records
-        lower, upper, _ = records.movements(np.ascontiguousarray(direction))
-        outward = np.concatenate(
-            [upper[records.level > 0], -lower[records.highest < records.n_intercepts]]
-        )
-        size = np.abs(direction[records.coef_slice] if records.n_z == 0 else direction).max(
-            initial=0
-        )
-        return bool(size > 1e-3 and outward.min() > -1e-3 * size)
+        return find_cause(self.objective, self.coordinates, stop, parameters, step)

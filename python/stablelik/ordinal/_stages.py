@@ -9,7 +9,7 @@ from ._coordinates import Coordinates
 from ._groups import Grouping
 from ._objective import Objective
 from ._records import Flags
-from ._search import Search, Settings, Solution
+from ._search import Settings, Solution
 from ._start import Start, default_start, with_group_sd
 from ._support import Support, minimal_support, required_levels
 
@@ -26,39 +26,38 @@ def fit_parallel(
     if records.is_censored:
         required = required_levels(records)
         kept = minimal_support(records, required)
-    support = Support(replace(objective, grouping=None), required, kept)
-
-    def climb(parameters: Floats, earlier_steps: int) -> Solution:
-        parameters, n_steps = support.settle(parameters)
-        solution = Search(support.restricted(), coordinates).run(parameters, settings)
-        return replace(solution, n_iter=solution.n_iter + n_steps + earlier_steps)
-
-    restricted = support.restricted().records
+    support = Support(replace(objective, grouping=None), required, kept, coordinates)
     if start is None or start.coef is None or coordinates is None:
-        solution = climb(default_start(restricted), 0)
+        parameters = default_start(support.search.records)
     else:
-        given = start.parameters(restricted, coordinates)
-        solution = climb(_within_reach(support.restricted(), given), 0)
+        given = start.parameters(support.search.records, coordinates)
+        parameters = _within_reach(support.search.objective, given)
+    ungrouped, kept = _climb(support, parameters, settings), support.kept
     if grouping is None:
-        return solution, support.kept
+        return ungrouped, kept
 
-    parameters = with_group_sd(solution.objective.records, grouping, solution.parameters)
+    support = Support(objective, required, kept, coordinates)
+    parameters = with_group_sd(support.search.records, grouping, ungrouped.parameters)
     if start is not None and start.group_sd:
         parameters[-1] = start.group_sd
-    if reason := _why_no_group_sd(solution.objective, grouping):
+    if reason := _why_no_group_sd(support.search.objective, grouping):
         cause = f"group_sd cannot be estimated, because {reason}"
-        search = Search(replace(solution.objective, grouping=grouping), coordinates)
-        raise search.failure(cause, parameters, solution.n_iter)
-    ungrouped, support.objective = solution, objective
-    ungrouped_levels = support.kept
-    solution = climb(parameters, solution.n_iter)
-    if objective.penalty is None and solution.loglik < ungrouped.loglik - 1e-8 * abs(
-        solution.loglik
-    ):
+        raise support.search.failure(cause, parameters, ungrouped.n_iter)
+    if not support.search.evaluate(parameters).loglik > ungrouped.loglik - 1:
+        parameters = np.append(ungrouped.parameters, parameters[-1] / 4)
+    solution = _climb(support, parameters, settings, ungrouped.n_iter)
+    shortfall = ungrouped.loglik - solution.loglik
+    if objective.penalty is None and shortfall > 1e-8 * abs(solution.loglik):
         # That was a local maximum, and the one at a standard deviation of 0 is higher.
-        support.kept = ungrouped_levels
-        solution = climb(np.append(ungrouped.parameters, 0.0), solution.n_iter)
+        support = Support(objective, required, kept, coordinates)
+        solution = _climb(support, np.append(ungrouped.parameters, 0.0), settings, solution.n_iter)
     return solution, support.kept
+
+
+def _climb(support: Support, start: Floats, settings: Settings, earlier_steps: int = 0) -> Solution:
+    parameters, n_steps = support.settle(start)
+    solution = support.search.run(parameters, settings)
+    return replace(solution, n_iter=earlier_steps + n_steps + solution.n_iter)
 
 
 def _within_reach(objective: Objective, start: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._errors import ConvergenceError
 from .._fit import Summary, coefficient_rows, critical_value, format_number, format_p_value
 from ._objective import Objective
 from ._records import Indices, Records
@@ -40,7 +41,8 @@ def summarize(fit: "OrdinalFit", objective: Objective, level: float) -> Summary:
     if fit.pooled_levels is not None:
         notes.append(
             f"The estimates maximise the likelihood of {fit.pooled_levels:,} pools of neighbouring "
-            "levels, because\nsingle levels hold too few records to estimate a constrained effect."
+            "levels, because\nsingle levels hold too few records to estimate a constrained effect. "
+            "To compare models,\nuse parallel_test(): the log-likelihood and AIC are not maxima."
         )
     elif records.shape is not None and (
         max(records.total_weight, len(records.level)) < _THIN_LEVEL * len(fit.levels)
@@ -67,10 +69,17 @@ def _facts(fit: "OrdinalFit", objective: Objective, level: float) -> list[tuple[
     penalised = "" if objective.penalty is None else f" (penalised: {fit.df:.2f} effective df)"
     facts.append(("AIC", f"{fit.aic:.4f}{penalised}"))
     if fit.names or fit.gamma_names:
-        statistic, df, p_value = fit.lr_test()
-        test = f"χ² = {statistic:.2f} on {df:.4g} df, p = {format_p_value(p_value)}"
-        facts.append(("Against the null", test.replace("= <", "< ")))
+        facts.append(("Against the null", _describe_null_test(fit)))
     return facts
+
+
+def _describe_null_test(fit: "OrdinalFit") -> str:
+    try:
+        statistic, df, p_value = fit.lr_test()
+    except ConvergenceError:
+        return "no test: the null model has no maximum"
+    test = f"χ² = {statistic:.2f} on {df:.4g} df, p = {format_p_value(p_value)}"
+    return test.replace("= <", "< ")
 
 
 def _describe_spread(sd: float, error: float, level: float) -> str:

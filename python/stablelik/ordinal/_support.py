@@ -12,11 +12,12 @@ import numpy as np
 
 from .._fit import Floats
 from .._fit._newton import _ascent_direction
+from ._coordinates import Coordinates
 from ._objective import Objective, Point
 from ._records import Flags, Records
 from ._search import Search
 
-# Relative to the total weight: a gain too small to pursue, and one that shows the steps are ending.
+# Relative to the total weight: a gain too small to pursue, and the rounding of the objective.
 _NO_GAIN = 1e-17
 _NOISE = 1e-13
 # A slope this small beside the terms it is made of is rounding.
@@ -44,24 +45,30 @@ def minimal_support(records: Records, required: Flags) -> Flags:
 
 
 class Support:
-    """The levels in use, among the candidates that `objective` has."""
+    """The levels in use, among the candidates that `objective` has, and the search on them."""
 
-    def __init__(self, objective: Objective, required: Flags, kept: Flags) -> None:
+    def __init__(
+        self, objective: Objective, required: Flags, kept: Flags, coordinates: Coordinates | None
+    ) -> None:
         self.objective = objective
         self.required = required
-        self.kept = kept
+        self.coordinates = coordinates
+        self._keep(kept)
 
-    def restricted(self) -> Objective:
-        if self.kept.all():
-            return self.objective
-        return replace(self.objective, records=self.objective.records.on_support(self.kept))
+    def _keep(self, kept: Flags) -> None:
+        objective = self.objective
+        if not kept.all():
+            objective = replace(objective, records=objective.records.on_support(kept))
+        self.kept, self.search = kept, Search(objective, self.coordinates)
 
     def settle(self, parameters: Floats) -> tuple[Floats, int]:
         """Change the support until it is the best, or no step gains. Returns the parameters on
         it, and the number of steps; the search that follows checks and explains the outcome."""
+        if self.required.all():
+            return parameters, 0
         n_steps, is_near, last_optimum = 0, False, -np.inf
-        for _ in range(0 if self.required.all() else _MAX_ROUNDS):
-            search = Search(self.restricted())
+        for _ in range(_MAX_ROUNDS):
+            search = self.search
             point = search.evaluate(parameters)
             direction = _ascent_direction(point) if np.isfinite(point.value) else None
             if direction is None:
@@ -99,14 +106,17 @@ class Support:
     def _drop(self, parameters: Floats, gaps: Flags) -> Floats:
         """Gap j lies between intercepts j and j + 1, and belongs to level j + 1."""
         dropped = np.flatnonzero(gaps) + 1
-        self.kept = self.kept.copy()
-        self.kept[np.flatnonzero(self.kept)[dropped]] = False
+        if len(dropped) == 0:
+            return parameters
+        kept = self.kept.copy()
+        kept[np.flatnonzero(kept)[dropped]] = False
+        self._keep(kept)
         return np.delete(parameters, dropped)
 
     def _add(self, parameters: Floats, entering: Flags) -> Floats:
         """A new level splits the intercept that it lies in, with a gap of 0."""
         split = np.cumsum(self.kept)[entering] - 1
-        self.kept = self.kept | entering
+        self._keep(self.kept | entering)
         return np.insert(parameters, split, parameters[split])
 
     def _entering(self, point: Point) -> Flags:
@@ -148,7 +158,7 @@ def _projected_step(
     first_closing = closing.min(initial=np.inf)
     noise = _NOISE * (abs(point.value) + search.total_weight)
 
-    fraction = 1.0
+    fraction = search.longest_step(parameters, step)
     for _ in range(100):
         closed = closing <= fraction
         moved = search.advance(parameters, fraction * step, linear=optional)

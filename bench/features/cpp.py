@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import OURS, Call, Contenders, Feature
 
 import stablelik as sl
+from harness import OURS, Call, Contenders, Feature
 
 Draw = Callable[[int, np.random.Generator], tuple[Any, Any]]
 

@@ -1,4 +1,4 @@
-"""The value and gradient of a total under JAX and PyTorch, beside the same model in their own terms.
+"""The value and gradient of a total under JAX and PyTorch, beside the model in their own terms.
 
 The peers are the usual unstable formulas, and get plain flags and levels. JAX's are jitted.
 """
@@ -11,9 +11,9 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from harness import OURS, Call, Contenders, Feature
 
 import stablelik as sl
+from harness import OURS, Call, Contenders, Feature
 
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 SIZES = (1_000, 1_000_000)

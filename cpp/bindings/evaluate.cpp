@@ -116,9 +116,8 @@ py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::h
   Call call;
   if (!call.prepare(kernel, inputs, weights, score, table, checked)) return py::none();
   const int count = __builtin_popcount(wanted);
-  const py::list results = count == 1 || call.job.records < chunk_size
-                               ? call.separate_arrays(count)
-                               : call.arrays_in_one_block(count);
+  py::list results = count == 1 || call.job.records < chunk_size ? call.separate_arrays(count)
+                                                                 : call.arrays_in_one_block(count);
   Output outputs[max_outputs];
   for (int i = 0, next = 0; i < call.job.kernel->outputs; ++i) {
     if ((wanted >> i & 1) != 0) outputs[i].data = Call::data_of(results[next++]);

@@ -46,7 +46,7 @@ class DefaultArithmetic {
 
 /// The product of the lengths of the first `axes` axes.
 std::size_t size(const XLA_FFI_Buffer& buffer, std::int64_t axes) {
-  return std::accumulate(buffer.dims, buffer.dims + axes, std::size_t{1}, std::multiplies<>());
+  return std::accumulate(buffer.dims, buffer.dims + axes, std::int64_t{1}, std::multiplies<>());
 }
 
 /// Calls visit(pointer) with the buffer's elements in their own type.

@@ -112,6 +112,7 @@ struct PackOf {
   // Spelt out, or GCC copies a pack through memory in halves of a register, and reading a whole
   // register back then stalls.
   STABLELIK_INLINE PackOf(const PackOf& other) noexcept : part{other.part[I]...} {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies numbers.
   STABLELIK_INLINE PackOf& operator=(const PackOf& other) noexcept {
     ((part[I] = other.part[I]), ...);
     return *this;

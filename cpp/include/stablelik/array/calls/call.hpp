@@ -80,7 +80,7 @@ struct Call {
   const Input (&inputs)[Inputs];
   /// At least one for each input.
   const char* const* names;
-  Input weights{};
+  Input weights{};  // NOLINT(readability-redundant-member-init): -Wextra wants it.
   const double* table = nullptr;
 
   /// Writes the kernel's outputs to those of `columns` that are not null.

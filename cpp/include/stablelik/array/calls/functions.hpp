@@ -5,6 +5,7 @@
 #include "stablelik/array/calls/call.hpp"
 #include "stablelik/array/cell_kernels.hpp"
 #include "stablelik/links/links.hpp"
+#include "stablelik/math/log1pmx.hpp"
 #include "stablelik/math/log_binom.hpp"
 #include "stablelik/math/log_exp.hpp"
 #include "stablelik/math/normal_quantile.hpp"

@@ -194,7 +194,8 @@ def _probability_row(model: Model, *, truncated: bool) -> Row:
     def truncated_reference(*args: Real) -> list[Exact]:
         with mp.extraprec(_SPARE_BITS):
             probability, log_p = formula(*args)
-        return [Exact(probability, max(probability * max(1, -log_p), 1e-300)), relative(log_p)]
+        unit = probability * max(1, -log_p) if probability else 0
+        return [Exact(probability, max(unit, 1e-300)), relative(log_p)]
 
     def call(lloq: Array, prediction: Array, scale: Array, *ends: Array) -> list[Array]:
         obs = public("Observations").from_limits(lloq, lloq=lloq, below=False)

@@ -1,9 +1,13 @@
 // Kernels as NumPy ufuncs.
 #include <cfenv>
 #include <cstring>
+#include <utility>
 
 #include "bindings.hpp"
 #include "stablelik/array/map.hpp"
+
+// After bindings.hpp, which configures NumPy's headers.
+#include <numpy/arrayscalars.h>
 
 namespace stablelik {
 namespace {
@@ -43,7 +47,8 @@ bool apply_to_few(const Kernel& kernel, char** arguments, const npy_intp* steps,
   const auto padded = static_cast<npy_intp>((n + kernel.lanes - 1) & ~(kernel.lanes - 1));
   const int out = kernel.inputs;
   for (int i = 0; i < out; ++i) {
-    for (npy_intp at = 0; at < padded; ++at) columns[i][at] = *element(i, at < n ? at : 0);
+    std::fill_n(columns[i], few, *element(i, 0));
+    for (npy_intp at = 1; at < n; ++at) columns[i][at] = *element(i, at);
   }
   const bool valid = kernel.run(pointers, pointers + out, padded);
   for (npy_intp at = 0; at < n; ++at) *element(out, at) = static_cast<T>(columns[out][at]);
@@ -89,6 +94,51 @@ void loop(char** arguments, const npy_intp* dimensions, const npy_intp* steps, v
   if (!valid) std::feraiseexcept(FE_INVALID);
 }
 
+/// NumPy's own way to call a ufunc.
+vectorcallfunc general_call = nullptr;
+
+/// Choosing a loop takes NumPy longer than a few elements take here. So a call on floats and short
+/// float64 vectors of one length goes straight to the kernel; NumPy gets every other call, and any
+/// that must warn.
+PyObject* call(PyObject* ufunc, PyObject* const* given, std::size_t flagged_count,
+               PyObject* keywords) {
+  const auto general = [&] { return general_call(ufunc, given, flagged_count, keywords); };
+  const Kernel& kernel =
+      *static_cast<const Kernel*>(reinterpret_cast<PyUFuncObject*>(ufunc)->data[0]);
+  if (keywords != nullptr || PyVectorcall_NARGS(flagged_count) != kernel.inputs) return general();
+
+  double numbers[max_arguments];
+  char* arguments[max_arguments + 1];
+  npy_intp steps[max_arguments + 1] = {}, length = -1;
+  for (int i = 0; i < kernel.inputs; ++i) {
+    if (PyFloat_CheckExact(given[i]) || Py_IS_TYPE(given[i], &PyDoubleArrType_Type)) {
+      numbers[i] = PyFloat_AS_DOUBLE(given[i]);
+      arguments[i] = reinterpret_cast<char*>(&numbers[i]);
+      continue;
+    }
+    auto* array = reinterpret_cast<PyArrayObject*>(given[i]);
+    if (!PyArray_CheckExact(given[i]) || PyArray_NDIM(array) != 1 ||
+        PyArray_TYPE(array) != NPY_DOUBLE || !PyArray_ISBEHAVED_RO(array) ||
+        PyArray_DIM(array, 0) > few || (length >= 0 && PyArray_DIM(array, 0) != length)) {
+      return general();
+    }
+    length = PyArray_DIM(array, 0);
+    arguments[i] = PyArray_BYTES(array);
+    steps[i] = PyArray_STRIDE(array, 0);
+  }
+
+  const int out = kernel.inputs;
+  PyObject* result =
+      length < 0 ? PyArrayScalar_New(Double) : PyArray_SimpleNew(1, &length, NPY_DOUBLE);
+  if (result == nullptr) return nullptr;
+  arguments[out] = length < 0 ? reinterpret_cast<char*>(&PyArrayScalar_VAL(result, Double))
+                              : PyArray_BYTES(reinterpret_cast<PyArrayObject*>(result));
+  steps[out] = sizeof(double);
+  if (apply<double>(kernel, arguments, steps, length < 0 ? 1 : length, false)) return result;
+  Py_DECREF(result);
+  return general();
+}
+
 /// What a ufunc points to. It lives as long as the ufunc does.
 struct Definition {
   // The float64 loop comes first, so that it takes every type but float32 itself.
@@ -112,7 +162,9 @@ py::object make_ufunc(const char* kernel_name, const char* name, const char* doc
   py::object ufunc = owned(PyUFunc_FromFuncAndData(
       definition->loops, definition->kernels, definition->types, 2, kernel.inputs, 1, PyUFunc_None,
       definition->name.c_str(), definition->doc.c_str(), 0));
-  reinterpret_cast<PyUFuncObject*>(ufunc.ptr())->obj = owner.release().ptr();
+  auto* fields = reinterpret_cast<PyUFuncObject*>(ufunc.ptr());
+  fields->obj = owner.release().ptr();
+  general_call = std::exchange(fields->vectorcall, call);
   return ufunc;
 }
 

@@ -37,16 +37,11 @@ def _row_starts(intercepts: Any, record_axes: int, invalid: str) -> Any:
 
     The result has an axis of length 1 for each of the records' axes.
     """
+    if intercepts.ndim == 1 and _core.descends(intercepts):
+        return 0
     count = intercepts.shape[-1]
-    # A NaN fails the comparison, and only the two ends of a descending row can be infinite.
     descending = intercepts[..., 1:] <= intercepts[..., :-1]
-    if intercepts.ndim == 1:
-        ends = intercepts[:: max(count - 1, 1)].tolist()
-        if np.count_nonzero(descending) == descending.size and all(map(math.isfinite, ends)):
-            return 0
-    valid = descending.all(axis=-1) & np.isfinite(intercepts[..., :: max(count - 1, 1)]).all(
-        axis=-1
-    )
+    valid = descending.all(axis=-1) & np.isfinite(intercepts).all(axis=-1)
     if invalid == "raise" and not valid.all():
         require(np.isfinite(intercepts), "intercepts", intercepts, "must be finite")
         require(

@@ -21,6 +21,21 @@ STABLELIK_INLINE void store_columns(const Pack* packs, double* const* columns,
   for (int i = 0; i < Count; ++i) packs[i].store(columns[i] + at);
 }
 
+/// The processor's own prefetcher rests while a kernel works on records that it has already read.
+/// A column may end with this block: a prefetch cannot fault.
+template <int Count>
+STABLELIK_INLINE void prefetch_next_block(const double* const* columns, std::size_t at) noexcept {
+  constexpr std::size_t cache_line = 64;
+#pragma GCC unroll 16
+  for (int i = 0; i < Count; ++i) {
+    const auto* pack = reinterpret_cast<const char*>(columns[i] + at);
+#pragma GCC unroll 4
+    for (std::size_t byte = 0; byte < sizeof(Pack); byte += cache_line) {
+      __builtin_prefetch(pack + (block_size * sizeof(double) + byte));
+    }
+  }
+}
+
 /// Keeps the first rule that one record breaks.
 struct FirstViolation {
   Violation found{nullptr, 0, false};
@@ -35,7 +50,8 @@ struct FirstViolation {
 
 /// Fails where the first output is NaN and no input is.
 template <class Formula>
-bool run_function(const double* const* in, double* const* out, std::size_t n) noexcept {
+STABLELIK_FUSED bool run_function(const double* const* in, double* const* out,
+                                  std::size_t n) noexcept {
   bool valid = true;
   for (std::size_t at = 0; at < n; at += Pack::size) {
     Pack arguments[Formula::inputs], results[Formula::outputs];
@@ -116,17 +132,22 @@ void run_difference(const double* const* in, double* const* out, std::size_t n) 
 }
 
 template <class Model, bool Checked>
-bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept {
+STABLELIK_FUSED __attribute__((noinline)) bool run_model(const double* const* in,
+                                                         double* const* out,
+                                                         std::size_t n) noexcept {
   Conjunction<Pack> require;
   [[maybe_unused]] Selection others;
   for (std::size_t at = 0; at < n; at += Pack::size) {
     Pack arguments[Model::inputs];
     [[maybe_unused]] Pack results[Model::outputs];
     load_columns<Model::inputs>(arguments, in, at);
-    if constexpr (Checked) Model::check(arguments, require);
+    if constexpr (Checked) {
+      if (n == block_size) prefetch_next_block<Model::inputs>(in, at);
+      Model::check(arguments, require);
+    }
     if constexpr (has_cases<Model>) {
       const Mask<Pack> first = Model::First::applies(arguments);
-      others.add(~first.lanes(), at);
+      others.add(~first.lanes());
       if constexpr (!is_difference<typename Model::First>) {
         if (!any(first)) continue;
         Model::First::compute(arguments, results);
@@ -139,12 +160,12 @@ bool run_model(const double* const* in, double* const* out, std::size_t n) noexc
   }
   if constexpr (has_cases<Model>) {
     if constexpr (is_difference<typename Model::First>) {
-      if (others.count() < n) run_difference<typename Model::First>(in, out, n);
+      if (!others.is_whole()) run_difference<typename Model::First>(in, out, n);
     }
     constexpr auto run_rest = run_model<typename Model::Rest, false>;
-    if (others.count() == n) {
+    if (others.is_whole()) {
       run_rest(in, out, n);
-    } else if (others.count() > 0) {
+    } else if (!others.is_empty()) {
       others.template run<Model::inputs, Model::outputs>(run_rest, in, out);
     }
   }

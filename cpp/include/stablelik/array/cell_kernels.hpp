@@ -9,13 +9,12 @@ namespace stablelik::STABLELIK_TARGET {
 /// Inputs: lower, upper and, if there are three, width. Outputs: the fields of CellDerivatives.
 template <class Link, int Order, int Inputs = 3>
 struct CellFormula {
-  static constexpr int inputs = Inputs, outputs = Order == 0 ? 1 : Order == 1 ? 4 : 10;
+  static constexpr int inputs = Inputs, outputs = cell_fields<Order>;
 
   template <class V>
   static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
     const V width = Inputs == 3 ? in[Inputs - 1] : width_between(in[0], in[1]);
-    const CellDerivatives<V> terms = cell_derivatives<Link, Order, V>(in[0], in[1], width);
-    for_each_cell_field<Order>(terms, [&](int position, const V& field) { out[position] = field; });
+    write_cell<Link, Order>(in[0], in[1], width, out);
   }
 };
 
@@ -23,12 +22,12 @@ template <bool WithEffects>
 __attribute__((noinline)) bool find_ordinal_ends(const double* const* in, double* const* ends,
                                                  std::size_t n) noexcept {
   using Ends = OrdinalEnds<WithEffects>;
-  using Single = PackOfRegisters<1>;  // short chains, and too many values for a whole pack
-  Conjunction<Single> require;
-  for (std::size_t at = 0; at < n; at += Single::size) {
-    Single arguments[Ends::inputs];
+  using Few = PackOfRegisters<2>;  // short chains, and too many values for a whole pack
+  Conjunction<Few> require;
+  for (std::size_t at = 0; at < n; at += Few::size) {
+    Few arguments[Ends::inputs];
     load_columns<Ends::inputs>(arguments, in, at);
-    const CellEnds<Single> cell = Ends::find(arguments, in[Ends::inputs], require);
+    const CellEnds<Few> cell = Ends::find(arguments, in[Ends::inputs], require);
     cell.lower.store(ends[0] + at);
     cell.upper.store(ends[1] + at);
     cell.width.store(ends[2] + at);

@@ -19,52 +19,63 @@ struct Columns {
 /// Some of a block's records, packed side by side.
 class Selection {
  public:
-  /// Adds the records of the pack at `at` whose bits are set.
-  STABLELIK_INLINE void add(std::uint64_t lanes, std::size_t at) noexcept {
-    // Four lanes at a time and without a branch: a nibble picks four 16-bit positions to append.
-    static constexpr std::uint16_t positions[16][4] = {
-        {},  {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
-        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
-    static constexpr std::uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    std::size_t count = count_;
-#pragma GCC unroll 8
-    for (std::size_t lane = 0; lane < Pack::size; lane += 4) {
-      const std::uint64_t nibble = (lanes >> lane) & 15;
-      std::uint64_t four = 0;
-      ::memcpy(&four, positions[nibble], sizeof four);
-      four += (at + lane) * 0x0001000100010001;
-      ::memcpy(records_ + count, &four, sizeof four);
-      count += counts[nibble];
-    }
-    count_ = count;
+  /// Selects the records of the next pack whose bits are set.
+  STABLELIK_INLINE void add(std::uint64_t lanes) noexcept {
+    lanes &= every_lane;
+    packs_[seen_++] = lanes;
+    any_ |= lanes;
+    all_ &= lanes;
   }
 
-  std::size_t count() const noexcept { return count_; }
+  bool is_empty() const noexcept { return any_ == 0; }
+  bool is_whole() const noexcept { return all_ == every_lane; }
 
   /// Runs a block routine on the selected records alone.
   template <int Inputs, int Outputs>
   __attribute__((noinline)) void run(bool (*routine)(const double* const*, double* const*,
                                                      std::size_t) noexcept,
                                      const double* const* in, double* const* out) noexcept {
-    std::size_t padded = count_;
-    for (; padded % Pack::size != 0; ++padded) records_[padded] = records_[0];
     Columns<Inputs + Outputs> packed;
-    for (std::size_t j = 0; j < padded; ++j) {
-      const std::size_t record = records_[j];
+    const std::size_t count =
+        each_register([&](ChosenLanes chosen, std::size_t at, std::size_t to) {
 #pragma GCC unroll 16
-      for (int i = 0; i < Inputs; ++i) packed.storage[i][j] = in[i][record];
+          for (int i = 0; i < Inputs; ++i) chosen.collect(in[i] + at, packed.storage[i] + to);
+        });
+    std::size_t padded = count;
+    for (; padded % Pack::size != 0; ++padded) {
+      for (int i = 0; i < Inputs; ++i) packed.storage[i][padded] = packed.storage[i][0];
     }
     routine(packed.at, packed.at + Inputs, padded);
-    for (std::size_t j = 0; j < count_; ++j) {
-      const std::size_t record = records_[j];
+    each_register([&](ChosenLanes chosen, std::size_t at, std::size_t from) {
 #pragma GCC unroll 16
-      for (int i = 0; i < Outputs; ++i) out[i][record] = packed.storage[Inputs + i][j];
-    }
+      for (int i = 0; i < Outputs; ++i) {
+        chosen.restore(packed.storage[Inputs + i] + from, out[i] + at);
+      }
+    });
   }
 
  private:
-  std::uint16_t records_[block_size + 4];
-  std::size_t count_ = 0;
+  static constexpr std::uint64_t every_lane = ~std::uint64_t{0} >> (64 - Pack::size);
+
+  /// Calls visit(lanes, place in the block, place among the selected), and returns their count.
+  template <class Visit>
+  STABLELIK_INLINE std::size_t each_register(const Visit& visit) const noexcept {
+    std::size_t count = 0;
+    for (std::size_t pack = 0; pack < seen_; ++pack) {
+      const std::uint64_t lanes = packs_[pack];
+#pragma GCC unroll 4
+      for (std::size_t lane = 0; lane < Pack::size; lane += Register::size) {
+        const ChosenLanes chosen((lanes >> lane) & ((1U << Register::size) - 1));
+        visit(chosen, pack * Pack::size + lane, count);
+        count += chosen.count();
+      }
+    }
+    return count;
+  }
+
+  std::uint64_t packs_[block_size / Pack::size];
+  std::uint64_t any_ = 0, all_ = every_lane;
+  std::size_t seen_ = 0;
 };
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -33,7 +33,7 @@ struct Cauchit : SymmetricLink<Cauchit> {
   }
 
   template <int Order, class V>
-  static STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
+  static STABLELIK_FUSED STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
     const V tail = acute_half_turns<V>(1.0, abs(x));
     const V below = select(x > 0.0, 1.0 - tail, tail);
     Curve<V> curve{log_near_one<V>(below, select(x > 0.0, -tail, tail - 1.0))};
@@ -147,9 +147,9 @@ struct Cauchit : SymmetricLink<Cauchit> {
 
   /// For cells so narrow that the angle underflows.
   template <int Order, class V>
-  static STABLELIK_OUTLINE void set_to_density_times_width(CellDerivatives<V>& terms,
-                                                           const Mask<V>& lanes, const V& position,
-                                                           const V& width) noexcept {
+  static STABLELIK_INLINE void set_to_density_times_width(CellDerivatives<V>& terms,
+                                                          const Mask<V>& lanes, const V& position,
+                                                          const V& width) noexcept {
     const Curve<V> density = log_pdf<Order>(position);
     const V inverse = 1.0 / width, square = inverse * inverse, half = density.curvature * 0.5;
     const V limits[] = {density.value + log<V>(width),

@@ -22,6 +22,12 @@ struct CellDerivatives {
   V d2_lower_shift = 0.0, d2_upper_shift = 0.0, d2_shift = 0.0;
 };
 
+/// How many of those there are up to `Order`.
+template <int Order>
+inline constexpr int cell_fields = Order == 0   ? 1
+                                   : Order == 1 ? 4
+                                                : 10;
+
 /// Calls visit(position, field) on the fields up to `Order`, in the order of their declaration.
 template <int Order, class Terms, class Visit>
 STABLELIK_INLINE void for_each_cell_field(Terms& terms, Visit&& visit) noexcept {
@@ -89,28 +95,38 @@ STABLELIK_INLINE Mask<V> is_valid_cell(V lower, V upper, V width) noexcept {
 
 /// Puts NaN in the lanes that are no cell, and the limits in those where both ends are infinite.
 template <class Link, int Order, class V>
-STABLELIK_OUTLINE void settle_unusual_cells(CellDerivatives<V>& terms, const V& lower,
-                                            const V& upper, const V& width) noexcept {
+STABLELIK_OUTLINE void settle_unusual_cells(V* fields, const V& lower, const V& upper,
+                                            const V& width) noexcept {
   const Mask<V> valid = is_valid_cell(lower, upper, width);
   const Mask<V> at_infinity = is_cell_at_infinity(lower, upper, width);
   const Curve<V> density = Link::template log_pdf<Order>(lower);
   const V limits[] = {-infinity, 0.0, 0.0, density.slope, 0.0,
                       0.0,       0.0, 0.0, 0.0,           density.curvature};
-  for_each_cell_field<Order>(terms, [&](int position, V& field) {
-    field = select(valid, select(at_infinity, limits[position], field), not_a_number);
-  });
+  for (int i = 0; i < cell_fields<Order>; ++i) {
+    fields[i] = select(valid, select(at_infinity, limits[i], fields[i]), not_a_number);
+  }
+}
+
+/// Writes the fields of cell_derivatives up to `Order`, and spends nothing on the others.
+template <class Link, int Order, class V>
+STABLELIK_FUSED STABLELIK_OUTLINE void write_cell(const V& lower, const V& upper, const V& width,
+                                                  V* fields) noexcept {
+  const bool usual = all(is_usual_cell(lower, upper, width));
+  const CellDerivatives<V> terms =
+      Link::template log_cell<Order>(lower, upper, open_width(lower, upper, width));
+  for_each_cell_field<Order>(terms, [&](int at, const V& field) { fields[at] = field; });
+  if (!usual) settle_unusual_cells<Link, Order>(fields, lower, upper, width);
 }
 
 /// log(F(upper) - F(lower)) and its derivatives up to `Order`. The value has the same bits at every
 /// order. `width` is the exact upper - lower, and is trusted over the ends.
 template <class Link, int Order = 2, class V = double>
-STABLELIK_OUTLINE CellDerivatives<V> cell_derivatives(const Lane<V>& lower, const Lane<V>& upper,
-                                                      const Lane<V>& width) noexcept {
-  CellDerivatives<V> terms =
-      Link::template log_cell<Order>(lower, upper, open_width(lower, upper, width));
-  if (!all(is_usual_cell(lower, upper, width))) {
-    settle_unusual_cells<Link, Order>(terms, lower, upper, width);
-  }
+STABLELIK_INLINE CellDerivatives<V> cell_derivatives(const Lane<V>& lower, const Lane<V>& upper,
+                                                     const Lane<V>& width) noexcept {
+  V fields[cell_fields<Order>];
+  write_cell<Link, Order>(lower, upper, width, fields);
+  CellDerivatives<V> terms{0.0};
+  for_each_cell_field<Order>(terms, [&](int at, V& field) { field = fields[at]; });
   return terms;
 }
 

@@ -36,7 +36,7 @@ struct Cloglog {
   }
 
   template <int Order, class V>
-  static STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
+  static STABLELIK_FUSED STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
     const Failure<V> failure = fail<Order, V>(exp<V>(x), x, 1.0);
     return {failure.log_probability, failure.slope,
             -(failure.slope * failure.hazard * failure.bend)};
@@ -74,9 +74,9 @@ struct Cloglog {
         terms.d2_upper_shift = -(pull * upper_hazard);
         terms.d2_lower_shift = -mul_add(terms.d2_upper_shift, across.remaining, lower_hazard);
         terms.d2_shift = -mul_add(pull, failure.hazard, lower_hazard);
-        terms.d2_lower_upper = -(terms.d_lower * terms.d_upper);
+        terms.d2_lower_upper = absorbing_product<V>(terms.d_upper, -terms.d_lower);
       }
-      const Mask<V> underflows = failure.hazard > 700.0 && lower > 0.0;
+      const Mask<V> underflows = failure.hazard > 700.0 && lower > 0.0 && upper < infinity;
       if (any(underflows)) {
         add_remote_upper_end<Order>(terms, underflows, lower, upper, upper_hazard * across.lost);
       }
@@ -118,9 +118,9 @@ struct Cloglog {
 
   /// Where exp(-H) underflows, the large hazards that multiply it go into its exponent.
   template <int Order, class V>
-  static STABLELIK_OUTLINE void add_remote_upper_end(CellDerivatives<V>& terms,
-                                                     const Mask<V>& lanes, const V& lower,
-                                                     const V& upper, const V& hazard) noexcept {
+  static STABLELIK_INLINE void add_remote_upper_end(CellDerivatives<V>& terms, const Mask<V>& lanes,
+                                                    const V& lower, const V& upper,
+                                                    const V& hazard) noexcept {
     const V bounded_upper = min(upper, 1e4);
     const V exponent = bounded_upper - hazard;
     terms.d_upper = select(lanes, exp<V>(exponent), terms.d_upper);

@@ -8,7 +8,7 @@ namespace stablelik::STABLELIK_TARGET {
 /// atan2(y, x) / pi for x, y >= 0, not both 0 or both infinite. The point is turned by 0, 1/4 or
 /// 1/2 of pi so that one division leaves a tangent below tan(pi / 8).
 template <class V>
-STABLELIK_OUTLINE V acute_half_turns(const V& y, const V& x) noexcept {
+STABLELIK_STEP V acute_half_turns(const V& y, const V& x) noexcept {
   const Mask<V> flat = y <= x * tan_eighth_pi, steep = x <= y * tan_eighth_pi;
   const V t = select(flat, y, select(steep, -x, y - x)) / select(flat, x, select(steep, y, y + x));
   const V square = t * t;

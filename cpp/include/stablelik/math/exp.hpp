@@ -50,17 +50,20 @@ STABLELIK_INLINE ReducedExp<V> reduce_exp_of_product(V a, V b, double offset_hig
 /// Results that may be subnormal are formed 2^512 too large, and brought down last.
 inline constexpr int raised_bias = 1023 + 512;
 inline constexpr double lower_again = 0x1p-512;
+/// The bounds on a falling argument are where the power of two comes out as exactly 0. A product
+/// that underflows, as at every open end, would take several times as long.
+inline constexpr double raised_floor = -raised_bias * log_two;
 
 /// exp(x) for x <= 0.
 template <class V>
-STABLELIK_OUTLINE V exp_of_negative(const V& x) noexcept {
-  return reduce_exp<raised_bias>(max(x, -800.0)).times(1.0) * lower_again;
+STABLELIK_STEP V exp_of_negative(const V& x) noexcept {
+  return reduce_exp<raised_bias>(max(x, raised_floor)).times(1.0) * lower_again;
 }
 
 /// exp(x). The power of two is applied in two halves, which covers overflow and subnormals.
 template <class V = double>
-STABLELIK_OUTLINE V exp(const Lane<V>& x) noexcept {
-  const ReducedExp<V> reduced = reduce_exp<2 * 1023>(min(max(x, -800.0), 800.0));
+STABLELIK_STEP V exp(const Lane<V>& x) noexcept {
+  const ReducedExp<V> reduced = reduce_exp<2 * 1023>(min(max(x, -2 * 1023 * log_two), 800.0));
   const auto bits = to_bits(reduced.shifted);
   const auto half_bits = (bits >> 1) << 52;
   const V half = from_bits(half_bits);
@@ -76,15 +79,15 @@ struct Decay {
 
 /// For x >= 0.
 template <class V>
-STABLELIK_OUTLINE Decay<V> decay(const V& x) noexcept {
-  const ReducedExp<V> reduced = reduce_exp<raised_bias>(-min(x, 800.0));
+STABLELIK_STEP Decay<V> decay(const V& x) noexcept {
+  const ReducedExp<V> reduced = reduce_exp<raised_bias>(-min(x, -raised_floor));
   const V power = reduced.power() * lower_again;
   return {reduced.times(1.0) * lower_again, neg_mul_add(power, reduced.fraction, 1.0 - power)};
 }
 
 /// exp(x) - 1, as 2^k fraction + (2^k - 1).
 template <class V = double>
-STABLELIK_OUTLINE V expm1(const Lane<V>& x) noexcept {
+STABLELIK_STEP V expm1(const Lane<V>& x) noexcept {
   const ReducedExp<V> reduced = reduce_exp<1023>(max(x, -64.0));
   const V power = reduced.power();
   const V result = select(x == 0.0, x, mul_add(power, reduced.fraction, power - 1.0));

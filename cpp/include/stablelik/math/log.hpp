@@ -35,12 +35,18 @@ STABLELIK_INLINE Exponent<V> exponent_of_ratio(V numerator, V denominator) noexc
   return exponent_from<V>(to_bits(numerator) - to_bits(denominator) + (std::uint64_t{1} << 51));
 }
 
+/// s^2 for a series. The tiny addend keeps its powers from underflowing, which is slow.
+template <class V>
+STABLELIK_INLINE V series_square(V s) noexcept {
+  return mul_add(s, s, 0x1p-120);
+}
+
 /// log(2^k (1 + f)) - offset. The leading term is f itself, so the division's error is damped,
 /// and the offset cancels against k log 2 before anything is rounded.
 template <class V>
 STABLELIK_INLINE V log_from_fraction(V k, V f, V offset = 0.0) noexcept {
   const V s = f / mul_add(f, 0.5, 1.0);
-  const V square = s * s;
+  const V square = series_square(s);
   const V correction = mul_sub(square, log_remainder(square), f * 0.5);
   return mul_sub(k, log_two_high, offset) + (mul_add(s, correction, k * log_two_low) + f);
 }
@@ -48,8 +54,8 @@ STABLELIK_INLINE V log_from_fraction(V k, V f, V offset = 0.0) noexcept {
 /// k log 2 + 2 atanh(s / 2).
 template <class V>
 STABLELIK_INLINE V log_from_atanh(V k, V s) noexcept {
-  const V square = s * s;
-  return mul_add(k, log_two, mul_add(s * square, log_remainder(square), s));
+  const V square = series_square(s);
+  return mul_add(k, log_two, mul_add(s, square * log_remainder(square), s));
 }
 
 template <class V>
@@ -73,7 +79,7 @@ STABLELIK_OUTLINE V with_unusual_logs(const V& x, const V& offset, const V& resu
 
 /// log(x) - offset, with more digits than a double's where the two nearly cancel.
 template <class V>
-STABLELIK_OUTLINE V log_minus(const V& x, const V& offset) noexcept {
+STABLELIK_STEP V log_minus(const V& x, const V& offset) noexcept {
   const Exponent<V> exponent = exponent_of(x);
   const V result = log_from_fraction(exponent.k, exponent.divide(x) - 1.0, offset);
   return all(is_positive_normal(x)) ? result : with_unusual_logs(x, offset, result);
@@ -86,7 +92,7 @@ STABLELIK_INLINE V log(const Lane<V>& x) noexcept {
 
 /// log x for a caller that also knows x - 1 to full relative precision.
 template <class V>
-STABLELIK_OUTLINE V log_near_one(const V& x, const V& x_minus_one) noexcept {
+STABLELIK_STEP V log_near_one(const V& x, const V& x_minus_one) noexcept {
   const Exponent<V> exponent = exponent_of(x);
   const V fraction = select(exponent.k == 0.0, x_minus_one, exponent.divide(x) - 1.0);
   const V result = log_from_fraction(exponent.k, fraction);
@@ -95,7 +101,7 @@ STABLELIK_OUTLINE V log_near_one(const V& x, const V& x_minus_one) noexcept {
 
 /// log(1 + x) for -1 < x < 2^1000, with 1 + x never rounded.
 template <class V>
-STABLELIK_OUTLINE V log1p_in_range(const V& x) noexcept {
+STABLELIK_STEP V log1p_in_range(const V& x) noexcept {
   const Exponent<V> exponent = exponent_of(x + 1.0);
   const V scale = exponent.divide(1.0);
   return log_from_fraction(exponent.k, mul_add(x, scale, scale - 1.0));
@@ -120,7 +126,7 @@ STABLELIK_OUTLINE V extreme_log_ratio(const V& a, const V& b, const V& differenc
 /// log(a / b) for a, b >= 0, in one division, to full relative precision near a = b if
 /// `difference` is a - b to that precision.
 template <class V>
-STABLELIK_OUTLINE V log_ratio(const V& a, const V& b, const V& difference) noexcept {
+STABLELIK_STEP V log_ratio(const V& a, const V& b, const V& difference) noexcept {
   const Exponent<V> exponent = exponent_of_ratio(a, b);
   const V excess = select(exponent.k == 0.0, difference, exponent.divide(a) - b);
   const V result = log_from_atanh(exponent.k, excess / mul_add(excess, 0.5, b));

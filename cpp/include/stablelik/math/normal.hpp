@@ -44,10 +44,13 @@ STABLELIK_OUTLINE Mills<V> mills(const V& x) noexcept {
   return {ratio, select(far, ratio, parts.numerator / parts.denominator)};
 }
 
+/// Where log phi(x) reaches raised_floor.
+inline constexpr double pdf_range = 46.11;
+
 /// phi(x) for x >= 0, raised by 2^512.
 template <class V>
 STABLELIK_INLINE ReducedExp<V> raised_normal_pdf(V x) noexcept {
-  const V bounded = min(x, 44.0);
+  const V bounded = min(x, pdf_range);
   return reduce_exp_of_product<raised_bias>(bounded, bounded * -0.5, log_sqrt_two_pi_high,
                                             log_sqrt_two_pi_low);
 }
@@ -76,7 +79,7 @@ STABLELIK_OUTLINE V erfcx(const Lane<V>& x) noexcept {
 /// Phi(x), from the smaller tail phi(x) / (|x| + K).
 template <class V = double>
 STABLELIK_OUTLINE V ndtr(const Lane<V>& x) noexcept {
-  const V size = min(abs(x), 44.0);
+  const V size = min(abs(x), pdf_range);
   const HazardParts<V> parts = hazard_parts(size);
   const V tail = raised_normal_pdf(size).times(parts.denominator) / parts.hazard * lower_again;
   return select(x > 0.0, 1.0 - tail, tail);

@@ -120,7 +120,8 @@ using DevianceResidual = CountDeviance<Form, true>;
 /// A table's entry for a whole count. Any other value gives some entry.
 template <class V>
 STABLELIK_INLINE V entry(const double* table, const V& count) noexcept {
-  return gather(table, select(abs(count) < last_tabulated, abs(count), last_tabulated));
+  return gather(table, select(abs(count) < last_tabulated, abs(count), last_tabulated),
+                V(last_tabulated));
 }
 
 /// The rules for a count, which is the record's input at `position`.

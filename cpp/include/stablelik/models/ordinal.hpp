@@ -36,8 +36,8 @@ struct OrdinalEnds {
 
     const Mask<V> valid = level_valid && highest_valid && first >= 0.0;
     const Mask<V> has_upper = valid && level > 0.0, has_lower = valid && highest < count;
-    const V above = gather(table, select(has_upper, first + level - 1.0, 0.0));
-    const V below = gather(table, select(has_lower, first + highest, 0.0));
+    const V above = gather(table, select(has_upper, first + level - 1.0, 0.0), count);
+    const V below = gather(table, select(has_lower, first + highest, 0.0), count);
     CellEnds<V> ends{below + eta, above + eta, above - below};
     if constexpr (WithEffects) {
       const V &effect_lower = in[5], &effect_upper = in[6];

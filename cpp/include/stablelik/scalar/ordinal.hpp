@@ -59,7 +59,7 @@ STABLELIK_INLINE Derivatives<> evaluate(Levels levels, Intercepts intercepts, do
   const CellEnds<double> ends = OrdinalEnds<WithEffects>::find(in, intercepts.table(in), require);
   // Only the record's own two intercepts are checked, so that a call takes constant time.
   const auto usable = [&](double index) {
-    return index < 0 || index >= count || is_finite(gather(intercepts.data, index));
+    return index < 0 || index >= count || is_finite(gather(intercepts.data, index, count));
   };
   const bool valid = require.holds && usable(levels.level - 1) && usable(levels.highest);
   const double width = select(valid, ends.width, not_a_number);

@@ -65,8 +65,8 @@ STABLELIK_INLINE double from_bits(std::uint64_t bits) noexcept {
   return x;
 }
 
-/// table[index], for a whole index >= 0.
-STABLELIK_INLINE double gather(const double* table, double index) noexcept {
+/// table[index], for a whole index >= 0. The table has at least `length` entries.
+STABLELIK_INLINE double gather(const double* table, double index, double /*length*/) noexcept {
   return table[static_cast<std::ptrdiff_t>(index)];
 }
 

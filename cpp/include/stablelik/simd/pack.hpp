@@ -2,41 +2,10 @@
 // the processor has independent work while each waits on its own long chain of multiply-adds.
 #pragma once
 
-#include <utility>
+#include "stablelik/simd/register.hpp"
 
-#include "stablelik/simd/lane.hpp"
-#include "stablelik/simd/xsimd.hpp"
-
-// GCC 12 warns of the placeholder registers in its own AVX-512 intrinsics, wherever they are
-// inlined.
-#if !defined(__clang__) && __GNUC__ == 12
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-
+STABLELIK_BEGIN_INTRINSICS
 namespace stablelik::STABLELIK_TARGET {
-
-#if defined(__AVX512F__) && defined(__AVX512DQ__)
-using Architecture = xsimd::avx512dq;
-#elif defined(__AVX2__) && defined(__FMA__)
-using Architecture = xsimd::fma3<xsimd::avx2>;
-#elif defined(__aarch64__)
-using Architecture = xsimd::neon64;
-#else
-using Architecture = xsimd::default_arch;
-#endif
-using Register = xsimd::batch<double, Architecture>;
-using BitRegister = xsimd::batch<std::uint64_t, Architecture>;
-using MaskRegister = xsimd::batch_bool<double, Architecture>;
-
-/// Separate loads beat the gather instruction on AMD, and on Intel with its microcode mitigation.
-/// Volatile makes the positions plain loads too, which beat extracting them from a register.
-template <std::size_t... Lanes>
-STABLELIK_INLINE Register load_each(const double* table, const volatile std::uint64_t* positions,
-                                    std::index_sequence<Lanes...>) noexcept {
-  return Register(table[positions[Lanes]]...);
-}
 
 // The operators are friends, not templates, so that either operand may be a plain number.
 #define STABLELIK_EACH(Result, Operand, name, op)                                    \
@@ -179,9 +148,18 @@ struct PackOf {
   friend STABLELIK_INLINE BitsOf<I...> to_bits(const PackOf& x) noexcept {
     return BitsOf<I...>(xsimd::bitwise_cast<std::uint64_t>(x.part[I])...);
   }
-  friend STABLELIK_INLINE PackOf gather(const double* table, const PackOf& index) noexcept {
+  friend STABLELIK_INLINE PackOf gather(const double* table, const PackOf& index,
+                                        [[maybe_unused]] const PackOf& length) noexcept {
+    const BitsOf<I...> shifted = to_bits(index + 0x1p52);
+#if STABLELIK_HAS_AVX512
+    const double held = min(_mm512_cvtsd_f64(length.part[0]), TableHead::capacity);
+    if (all(index < held)) {
+      const TableHead head(table, static_cast<int>(held));
+      return PackOf(head[shifted.part[I]]...);
+    }
+#endif
     std::uint64_t positions[size];
-    const BitsOf<I...> whole = to_bits(index + 0x1p52) ^ to_bits(0x1p52);
+    const BitsOf<I...> whole = shifted ^ to_bits(0x1p52);
     (whole.part[I].store_unaligned(positions + I * Register::size), ...);
     constexpr auto lanes = std::make_index_sequence<Register::size>();
     return PackOf(load_each(table, positions + I * Register::size, lanes)...);
@@ -201,7 +179,4 @@ using PackOfRegisters = decltype(pack_of(std::make_index_sequence<Registers>()))
 using Pack = PackOfRegisters<STABLELIK_PACK_REGISTERS>;
 
 }  // namespace stablelik::STABLELIK_TARGET
-
-#if !defined(__clang__) && __GNUC__ == 12
-#pragma GCC diagnostic pop
-#endif
+STABLELIK_END_INTRINSICS

@@ -27,6 +27,24 @@
 #define STABLELIK_TARGET baseline
 #endif
 
+#if defined(__AVX512F__) && defined(__AVX512DQ__)
+#define STABLELIK_HAS_AVX512 1
+#else
+#define STABLELIK_HAS_AVX512 0
+#endif
+
+// GCC 12 warns of the placeholder registers in its own AVX-512 intrinsics, wherever they are
+// inlined.
+#if !defined(__clang__) && __GNUC__ == 12
+#define STABLELIK_BEGIN_INTRINSICS                                                     \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wuninitialized\"") \
+      _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
+#define STABLELIK_END_INTRINSICS _Pragma("GCC diagnostic pop")
+#else
+#define STABLELIK_BEGIN_INTRINSICS
+#define STABLELIK_END_INTRINSICS
+#endif
+
 #if defined(__FMA__) || defined(__AVX512F__) || defined(__FP_FAST_FMA) || defined(__aarch64__) || \
     defined(__CUDA_ARCH__)
 #define STABLELIK_HAS_FMA 1
@@ -48,3 +66,7 @@
 #define STABLELIK_INLINE STABLELIK_DEVICE inline
 #endif
 #define STABLELIK_OUTLINE STABLELIK_DEVICE __attribute__((noinline))
+// An exponential or a logarithm is between the two. It is called, except from a function that is
+// fused: there it is most of the work, and overlaps with its neighbours once inlined.
+#define STABLELIK_STEP STABLELIK_DEVICE
+#define STABLELIK_FUSED __attribute__((flatten))

@@ -3,12 +3,15 @@
 #pragma once
 #pragma GCC system_header  // xsimd's warnings are not for this library's users to fix.
 
+#include "stablelik/simd/target.hpp"
+
 // xsimd 13 added the emulated registers, so their file tells the version without including it.
 #if __has_include(<xsimd/config/xsimd_config.hpp>) && \
     !__has_include(<xsimd/types/xsimd_emulated_register.hpp>)
 #define STABLELIK_OWN_XSIMD_IS_OLD
 #endif
 
+STABLELIK_BEGIN_INTRINSICS
 #if __has_include(<xsimd/xsimd.hpp>) && !defined(STABLELIK_OWN_XSIMD_IS_OLD)
 #include <xsimd/xsimd.hpp>
 #elif defined(XSIMD_VERSION_MAJOR) && XSIMD_VERSION_MAJOR < 13
@@ -18,3 +21,4 @@
 #else
 #error "stablelik's array calls need xsimd 13 or newer; <stablelik/stablelik.hpp> does not"
 #endif
+STABLELIK_END_INTRINSICS

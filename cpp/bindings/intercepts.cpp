@@ -1,4 +1,4 @@
-// Adds up the derivatives of ordinal records by the intercept that each end uses.
+// The passes over ordinal intercepts: their check, and their gradient.
 #include <vector>
 
 #include "bindings.hpp"
@@ -26,7 +26,21 @@ class Matrix {
   py::object held_;
 };
 
-/// The four arrays have a row for each total, and levels that were already checked.
+/// Whether one row of intercepts is finite and descending.
+bool descends(py::handle intercepts) {
+  const py::object held =
+      owned(PyArray_FROMANY(intercepts.ptr(), NPY_DOUBLE, 1, 1, NPY_ARRAY_IN_ARRAY));
+  auto* array = reinterpret_cast<PyArrayObject*>(held.ptr());
+  const auto* row = static_cast<const double*>(PyArray_DATA(array));
+  const npy_intp count = PyArray_DIM(array, 0);
+  // A NaN fails the comparison, and only the two ends of a descending row can be infinite.
+  std::uint64_t faults = 0;
+  for (npy_intp j = 1; j < count; ++j) faults |= to_bits(row[j] <= row[j - 1] ? 0.0 : 1.0);
+  return count == 0 || (faults == 0 && is_finite(row[0]) && is_finite(row[count - 1]));
+}
+
+/// Adds up the records' derivatives by the intercept that each end uses. The four arrays have a row
+/// for each total, and levels that were already checked.
 py::object intercept_gradient(py::handle level, py::handle highest, py::handle d_lower,
                               py::handle d_upper, npy_intp intercepts) {
   const Matrix<npy_intp, NPY_INTP> levels(level), highests(highest);
@@ -57,6 +71,7 @@ py::object intercept_gradient(py::handle level, py::handle highest, py::handle d
 }
 
 const Binding binding([](py::module_& module) {
+  module.def("descends", descends);
   module.def("intercept_gradient", intercept_gradient);
 });
 

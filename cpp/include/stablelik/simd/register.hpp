@@ -1,0 +1,127 @@
+// The target's vector register, and the ways of moving numbers between its lanes.
+#pragma once
+
+#include <utility>
+
+#include "stablelik/simd/lane.hpp"
+#include "stablelik/simd/xsimd.hpp"
+
+STABLELIK_BEGIN_INTRINSICS
+namespace stablelik::STABLELIK_TARGET {
+
+#if STABLELIK_HAS_AVX512
+using Architecture = xsimd::avx512dq;
+#elif defined(__AVX2__) && defined(__FMA__)
+using Architecture = xsimd::fma3<xsimd::avx2>;
+#elif defined(__aarch64__)
+using Architecture = xsimd::neon64;
+#else
+using Architecture = xsimd::default_arch;
+#endif
+using Register = xsimd::batch<double, Architecture>;
+using BitRegister = xsimd::batch<std::uint64_t, Architecture>;
+using MaskRegister = xsimd::batch_bool<double, Architecture>;
+
+/// Separate loads beat the gather instruction on AMD, and on Intel with its microcode mitigation.
+/// Volatile makes the positions plain loads too, which beat extracting them from a register.
+template <std::size_t... Lanes>
+STABLELIK_INLINE Register load_each(const double* table, const volatile std::uint64_t* positions,
+                                    std::index_sequence<Lanes...>) noexcept {
+  return Register(table[positions[Lanes]]...);
+}
+
+#if STABLELIK_HAS_AVX512
+/// The start of a table, held in two registers.
+class TableHead {
+ public:
+  static constexpr double capacity = 16;
+
+  /// Reads `length` <= capacity entries.
+  STABLELIK_INLINE TableHead(const double* table, int length) noexcept {
+    const unsigned wanted = (1U << length) - 1;
+    low_ = _mm512_maskz_loadu_pd(wanted, table);
+    high_ = _mm512_maskz_loadu_pd(wanted >> 8, table + (length > 8 ? 8 : 0));
+  }
+  /// Only the lowest bits of a position count.
+  STABLELIK_INLINE Register operator[](const BitRegister& positions) const noexcept {
+    return _mm512_permutex2var_pd(low_, positions, high_);
+  }
+
+ private:
+  Register low_, high_;
+};
+#endif
+
+/// The lanes of a register whose bits are set, moved to and from consecutive places in memory.
+/// Either way a whole register's room is touched there.
+class ChosenLanes {
+ public:
+  STABLELIK_INLINE explicit ChosenLanes(unsigned bits) noexcept : bits_(bits) {}
+
+#if STABLELIK_HAS_AVX512
+  STABLELIK_INLINE std::size_t count() const noexcept { return __builtin_popcount(bits_); }
+  STABLELIK_INLINE void collect(const double* lanes, double* packed) const noexcept {
+    const __m512d all = _mm512_loadu_pd(lanes);
+    _mm512_storeu_pd(packed, _mm512_mask_compress_pd(all, bits_, all));
+  }
+  STABLELIK_INLINE void restore(const double* packed, double* lanes) const noexcept {
+    _mm512_storeu_pd(lanes,
+                     _mm512_mask_expand_pd(_mm512_loadu_pd(lanes), bits_, _mm512_loadu_pd(packed)));
+  }
+#else
+  STABLELIK_INLINE std::size_t count() const noexcept { return moves.count[bits_]; }
+  STABLELIK_INLINE void collect(const double* lanes, double* packed) const noexcept {
+    permuted(lanes, moves.sources[bits_]).store_unaligned(packed);
+  }
+  STABLELIK_INLINE void restore(const double* packed, double* lanes) const noexcept {
+    const MaskRegister chosen = Register::load_unaligned(moves.chosen[bits_]) > 0.0;
+    xsimd::select(chosen, permuted(packed, moves.ranks[bits_]), Register::load_unaligned(lanes))
+        .store_unaligned(lanes);
+  }
+#endif
+
+ private:
+#if !STABLELIK_HAS_AVX512
+  static constexpr std::size_t size = Register::size, choices = 1 << size;
+
+  /// For each choice of lanes. A position is that of half a lane, the unit in which AVX2 permutes.
+  struct Moves {
+    std::uint32_t sources[choices][2 * size], ranks[choices][2 * size];
+    double chosen[choices][size];
+    std::size_t count[choices];
+  };
+  static constexpr Moves moves = [] {
+    Moves all{};
+    for (std::size_t bits = 0; bits < choices; ++bits) {
+      for (std::uint32_t lane = 0, rank = 0; lane < size; ++lane) {
+        if ((bits >> lane & 1) == 0) continue;
+        for (std::uint32_t half = 0; half < 2; ++half) {
+          all.sources[bits][2 * rank + half] = 2 * lane + half;
+          all.ranks[bits][2 * lane + half] = 2 * rank + half;
+        }
+        all.chosen[bits][lane] = 1;
+        all.count[bits] = ++rank;
+      }
+    }
+    return all;
+  }();
+
+  static STABLELIK_INLINE Register permuted(const double* lanes,
+                                            const std::uint32_t* halves) noexcept {
+#if defined(__AVX2__) && defined(__FMA__)
+    const auto order = xsimd::batch<std::uint32_t, Architecture>::load_unaligned(halves);
+    return _mm256_castps_pd(
+        _mm256_permutevar8x32_ps(_mm256_castpd_ps(_mm256_loadu_pd(lanes)), order));
+#else
+    double moved[size];
+    for (std::size_t i = 0; i < size; ++i) moved[i] = lanes[halves[2 * i] / 2];
+    return Register::load_unaligned(moved);
+#endif
+  }
+#endif
+
+  unsigned bits_;
+};
+
+}  // namespace stablelik::STABLELIK_TARGET
+STABLELIK_END_INTRINSICS

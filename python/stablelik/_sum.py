@@ -39,8 +39,8 @@ def sum(
     >>> sl.sum([[1.0, 2.0], [3.0, 4.0]], axis=0, weights=[1, 10])
     array([31., 42.])
     """
-    if axis is None and weights is None and type(x) is np.ndarray:
-        total = _core.total(_IDENTITY, (x,), None, None, None, True, 0, x.ndim, False)
+    if weights is None and type(x) is np.ndarray:
+        total = _sum_of_end_axes(x, axis)
         if total is not None:
             return total
     if not is_lazy(x, weights):
@@ -48,6 +48,21 @@ def sum(
     from . import _dask
 
     return _dask.sum(x, axis, weights)
+
+
+def _sum_of_end_axes(x: Any, axis: Any) -> Any:
+    """The usual sums, which need no rearranging; None for any other."""
+    if axis is None:
+        return _core.total(_IDENTITY, (x,), None, None, None, True, 0, x.ndim, False)
+    if type(axis) is not int or x.ndim != 2 or not x.flags.c_contiguous:
+        return None
+    if axis in (1, -1):
+        return _core.total(_IDENTITY, (x,), None, None, None, True, 0, 1, False)
+    if axis not in (0, -2):
+        return None
+    if _lie_side_by_side(x, 1, 0):
+        return _core.sum_columns(_IDENTITY, x, 1)
+    return _core.total(_IDENTITY, (x.T,), None, None, None, True, 0, 1, False)
 
 
 def _checked_sum(x: Any, axis: Any, weights: Any, with_errors: bool) -> Any:

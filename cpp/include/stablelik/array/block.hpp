@@ -22,18 +22,10 @@ STABLELIK_INLINE void store_columns(const Pack* packs, double* const* columns,
 }
 
 /// The processor's own prefetcher rests while a kernel works on records that it has already read.
-/// A column may end with this block: a prefetch cannot fault.
 template <int Count>
 STABLELIK_INLINE void prefetch_next_block(const double* const* columns, std::size_t at) noexcept {
-  constexpr std::size_t cache_line = 64;
 #pragma GCC unroll 16
-  for (int i = 0; i < Count; ++i) {
-    const auto* pack = reinterpret_cast<const char*>(columns[i] + at);
-#pragma GCC unroll 4
-    for (std::size_t byte = 0; byte < sizeof(Pack); byte += cache_line) {
-      __builtin_prefetch(pack + (block_size * sizeof(double) + byte));
-    }
-  }
+  for (int i = 0; i < Count; ++i) prefetch<Pack>(columns[i] + at, block_size);
 }
 
 /// Keeps the first rule that one record breaks.

@@ -10,7 +10,7 @@ namespace stablelik::STABLELIK_TARGET {
 
 class StripTotals {
  public:
-  static constexpr std::size_t width = 256;
+  static constexpr std::size_t width = block_size;
 
   /// The `count` <= width columns from `first`.
   StripTotals(const Job& job, std::size_t columns, std::size_t first, std::size_t count) noexcept
@@ -22,20 +22,17 @@ class StripTotals {
         padded_(pieces(count, job.kernel->lanes) * job.kernel->lanes) {}
 
   void run(double* sums) noexcept {
-    Partial totals[width] = {};
-    for (std::size_t chunk = 0; chunk < rows_; chunk += chunk_size) {
-      const Sums& partials = sum_chunk(chunk, at_most(rows_ - chunk, chunk_size));
+    if (rows_ <= chunk_size) {
+      const Sums& only = sum_chunk(0, rows_);
       for (std::size_t i = 0; i < count_; ++i) {
-        const Partial partial = normalized({partials.sums[i], partials.errors[i]});
-        totals[i] = chunk == 0 ? partial : combined(totals[i], partial);
+        sums[i] = only.sums[i] + (is_finite(only.errors[i]) ? only.errors[i] : 0.0);
       }
+    } else {
+      sum_chunks(sums);
     }
-    bool any_nan = false;
-    for (std::size_t i = 0; i < count_; ++i) {
-      sums[i] = totals[i].sum;
-      any_nan |= is_nan(sums[i]);
-    }
-    if (any_nan) replace_nan_by_plain_sums(sums);
+    std::uint64_t nans = 0;
+    for (std::size_t i = 0; i < count_; ++i) nans |= to_bits(is_nan(sums[i]) ? 1.0 : 0.0);
+    if (nans != 0) replace_nan_by_plain_sums(sums);
   }
 
  private:
@@ -44,46 +41,59 @@ class StripTotals {
     double errors[width];
   };
 
-  const double* row(std::size_t index) noexcept {
-    return reader_.read(job_.inputs[0], index * columns_ + first_, count_, padded_);
+  /// Adds every `step`th row from `start` to before `end`. If `fresh`, there is at least one.
+  void add_rows(Sums& running, bool fresh, std::size_t start, std::size_t end,
+                std::size_t step = 1) noexcept {
+    for (std::size_t row = start; row < end; fresh = false) {
+      TermRows rows{};
+      for (; rows.count < TermRows::most && row < end; ++rows.count, row += step) {
+        rows.terms[rows.count] =
+            readers_[rows.count].read(job_.inputs[0], row * columns_ + first_, count_, padded_);
+      }
+      rows.ahead = step == 1 ? width : row < end ? TermRows::most * step * columns_ : columns_;
+      job_.summation->add_rows(running.sums, running.errors, fresh, rows, padded_);
+    }
   }
-  void clear(Sums& running) const noexcept {
-    ::memset(running.sums, 0, padded_ * sizeof(double));
-    ::memset(running.errors, 0, padded_ * sizeof(double));
+  void add_sums(Sums& running, bool fresh, const Sums& more) const noexcept {
+    job_.summation->add_rows(running.sums, running.errors, fresh, {{more.sums}, 1, more.errors, 0},
+                             padded_);
   }
-  void add(Sums& running, const double* terms, const double* errors = nullptr) const noexcept {
-    job_.summation->add_each(running.sums, running.errors, terms, errors, padded_);
+
+  void sum_chunks(double* sums) noexcept {
+    Partial totals[width] = {};
+    for (std::size_t chunk = 0; chunk < rows_; chunk += chunk_size) {
+      const Sums& partials = sum_chunk(chunk, at_most(rows_ - chunk, chunk_size));
+      for (std::size_t i = 0; i < count_; ++i) {
+        totals[i] = combined(totals[i], normalized({partials.sums[i], partials.errors[i]}));
+        sums[i] = totals[i].sum;
+      }
+    }
   }
 
   const Sums& sum_chunk(std::size_t start, std::size_t length) noexcept {
     if (length <= block_size) return sum_block(start, length);
-    clear(chunk_);
     for (std::size_t done = 0; done < length; done += block_size) {
-      const Sums& block = sum_block(start + done, at_most(length - done, block_size));
-      add(chunk_, block.sums, block.errors);
+      add_sums(chunk_, done == 0, sum_block(start + done, at_most(length - done, block_size)));
     }
     return chunk_;
   }
 
   const Sums& sum_block(std::size_t start, std::size_t length) noexcept {
     const std::size_t dealt = length - length % accumulators;
-    const std::size_t lanes = dealt > 0 ? accumulators : 1;
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      clear(lanes_[lane]);
-      for (std::size_t i = lane; i < dealt; i += accumulators) add(lanes_[lane], row(start + i));
-    }
-    for (std::size_t half = lanes / 2; half > 0; half /= 2) {
-      for (std::size_t i = 0; i < half; ++i) {
-        add(lanes_[i], lanes_[half + i].sums, lanes_[half + i].errors);
+    if (dealt > 0) {
+      for (std::size_t lane = 0; lane < accumulators; ++lane) {
+        add_rows(lanes_[lane], true, start + lane, start + dealt, accumulators);
+      }
+      for (std::size_t half = accumulators / 2; half > 0; half /= 2) {
+        for (std::size_t i = 0; i < half; ++i) add_sums(lanes_[i], false, lanes_[half + i]);
       }
     }
-    for (std::size_t i = dealt; i < length; ++i) add(lanes_[0], row(start + i));
+    add_rows(lanes_[0], dealt == 0, start + dealt, start + length);
     return lanes_[0];
   }
 
   void replace_nan_by_plain_sums(double* sums) noexcept {
-    clear(chunk_);
-    for (std::size_t i = 0; i < rows_; ++i) add(chunk_, row(i));
+    add_rows(chunk_, true, 0, rows_);
     for (std::size_t i = 0; i < count_; ++i) {
       if (is_nan(sums[i])) sums[i] = chunk_.sums[i];
     }
@@ -91,18 +101,26 @@ class StripTotals {
 
   const Job& job_;
   std::size_t columns_, rows_, first_, count_, padded_;
-  Reader reader_;
+  Reader readers_[TermRows::most];
   Sums lanes_[accumulators], chunk_;
 };
 
 /// Writes the sum of each column of the job's one input, whose records run along its rows.
 inline void column_totals(const Job& job, std::size_t columns, double* sums) noexcept {
   constexpr std::size_t width = StripTotals::width;
+  if (job.records == 0) {
+    for (std::size_t i = 0; i < columns; ++i) sums[i] = 0;
+    return;
+  }
+  // Columns short of a whole pack must be copied, so they get a strip of their own.
+  const std::size_t in_packs = columns - columns % job.kernel->lanes;
   const auto sum_strip = [&](std::size_t strip) {
-    const std::size_t first = strip * width;
-    StripTotals(job, columns, first, at_most(columns - first, width)).run(sums + first);
+    const std::size_t first = at_most(strip * width, in_packs);
+    const std::size_t count = first < in_packs ? at_most(in_packs - first, width) : columns - first;
+    StripTotals(job, columns, first, count).run(sums + first);
   };
-  parallel_for(pieces(columns, width), sum_strip, job.records >= threaded_sum_size);
+  parallel_for(pieces(in_packs, width) + (in_packs < columns ? 1 : 0), sum_strip,
+               job.records >= threaded_sum_size);
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -39,15 +39,26 @@ struct Partial {
   double error;
 };
 
+struct TermRows {
+  /// So many are added while the sums stay in registers.
+  static constexpr std::size_t most = 8;
+
+  const double* terms[most];
+  std::size_t count;
+  /// Where the terms are themselves sums, what rounding has taken from them; or null.
+  const double* errors;
+  /// How far beyond each term lies one that will be wanted soon.
+  std::size_t ahead;
+};
+
 /// The vectorised steps of weighting and adding up.
 struct Summation {
   /// out = weights * terms, and 0 where the weight is 0. Tells whether all weights were valid.
   bool (*weigh)(const double* weights, const double* terms, double* out, std::size_t n);
   /// Sums each of `rows` consecutive runs of `length` <= block_size terms.
   void (*sum)(const double* terms, std::size_t rows, std::size_t length, Partial* out);
-  /// Adds n terms to n running sums, a term each; and the terms' own errors, unless null.
-  void (*add_each)(double* sums, double* errors, const double* terms, const double* term_errors,
-                   std::size_t n);
+  /// Adds rows of n terms in turn to n running sums, which start from 0 if `fresh`.
+  void (*add_rows)(double* sums, double* errors, bool fresh, const TermRows& rows, std::size_t n);
 };
 
 }  // namespace stablelik

@@ -58,6 +58,7 @@ STABLELIK_INLINE Partial sum_run(const double* terms, std::size_t n) noexcept {
     using Lanes = PackOfRegisters<accumulators / Register::size>;
     Lanes sum = Lanes::load(terms), error = 0.0;
     for (at = accumulators; at + accumulators <= n; at += accumulators) {
+      prefetch<Lanes>(terms + at, 2 * block_size);
       add_on_both_units(sum, error, Lanes::load(terms + at));
     }
     double sums[accumulators], errors[accumulators];
@@ -74,18 +75,22 @@ inline void sum_runs(const double* terms, std::size_t rows, std::size_t length,
   for (std::size_t row = 0; row < rows; ++row) out[row] = sum_run(terms + row * length, length);
 }
 
-inline void add_each(double* sums, double* errors, const double* terms, const double* term_errors,
+inline void add_rows(double* sums, double* errors, bool fresh, const TermRows& rows,
                      std::size_t n) noexcept {
   for (std::size_t at = 0; at < n; at += Pack::size) {
-    Pack sum = Pack::load(sums + at), error = Pack::load(errors + at);
-    if (term_errors != nullptr) error = error + Pack::load(term_errors + at);
-    add_on_both_units(sum, error, Pack::load(terms + at));
+    Pack sum = 0.0, error = 0.0;
+    if (!fresh) sum = Pack::load(sums + at), error = Pack::load(errors + at);
+    if (rows.errors != nullptr) error = error + Pack::load(rows.errors + at);
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      prefetch<Pack>(rows.terms[i] + at, rows.ahead);
+      add_on_both_units(sum, error, Pack::load(rows.terms[i] + at));
+    }
     sum.store(sums + at);
     error.store(errors + at);
   }
 }
 
-inline constexpr Summation summation{weigh_block, sum_runs, add_each};
+inline constexpr Summation summation{weigh_block, sum_runs, add_rows};
 
 /// The kernel of a plain sum. Without a routine, its one input is its output.
 inline constexpr Kernel identity_kernel{1, 1, Pack::size, nullptr, nullptr};

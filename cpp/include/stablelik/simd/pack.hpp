@@ -178,5 +178,13 @@ using PackOfRegisters = decltype(pack_of(std::make_index_sequence<Registers>()))
 #endif
 using Pack = PackOfRegisters<STABLELIK_PACK_REGISTERS>;
 
+/// Asks for the V that lies `ahead` elements on. The array may end sooner: a prefetch cannot fault.
+template <class V>
+STABLELIK_INLINE void prefetch(const double* from, std::size_t ahead) noexcept {
+  constexpr std::size_t cache_line = 8;
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < V::size; at += cache_line) __builtin_prefetch(from + ahead + at);
+}
+
 }  // namespace stablelik::STABLELIK_TARGET
 STABLELIK_END_INTRINSICS

@@ -4,6 +4,7 @@
 
 #include "stablelik/models/censored.hpp"
 #include "stablelik/models/far_truncation.hpp"
+#include "stablelik/models/narrow_truncation.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -16,8 +17,9 @@ struct NearTruncation
 
   template <class V>
   static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
-    return Standard::end_position(in[4], in[2], in[3]) <= Tail::above &&
-           Standard::end_position(in[5], in[2], in[3]) >= Tail::below;
+    const V low = Standard::end_position(in[4], in[2], in[3]);
+    const V high = Standard::end_position(in[5], in[2], in[3]);
+    return low <= Tail::above && high >= Tail::below && high - low > 0x1p-9;
   }
 
   template <class V>
@@ -26,6 +28,39 @@ struct NearTruncation
     range[0] = in[4], range[1] = in[5];
     record[2] = range[2] = in[2];
     record[3] = range[3] = in[3];
+  }
+};
+
+template <class Standard, class V>
+STABLELIK_OUTLINE Jet<V> narrow_truncated_record(const V* in) noexcept {
+  using Link = typename Standard::Link;
+  const V lower = max(in[0], in[4]), upper = min(in[1], in[5]);
+  const V start = Standard::end_position(in[4], in[2], in[3]);
+  const V length = Standard::length(lower, upper), range = Standard::length(in[4], in[5]);
+  const V gap = Standard::length(in[4], lower);
+  Jet<V> jet = jet_sum(log_mean_density<Link, V>(start, gap / in[3], length / in[3]),
+                       log_mean_density<Link, V>(start, 0.0, range / in[3]), -1);
+  jet.value = jet.value + select(lower == upper, -Standard::log_jacobian(upper, range),
+                                 log_ratio(length, range));
+  return jet;
+}
+
+/// Takes every range that is too narrow for NearTruncation, and those as flat in a far tail.
+template <class Standard, int Order>
+struct NarrowTruncation {
+  static constexpr int inputs = 6, outputs = CensoredShape<Order>::outputs;
+
+  template <class V>
+  static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
+    const V start = Standard::end_position(in[4], in[2], in[3]);
+    const V slope = Standard::Link::template log_pdf<1>(start).slope;
+    const V width = Standard::length(in[4], in[5]) / in[3];
+    return abs(start) < 0x1p100 && width * max(abs(slope), 16.0) < 0.04;
+  }
+
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    Standard::template write<Order>(narrow_truncated_record<Standard>(in), in[2], in[3], out);
   }
 };
 
@@ -54,7 +89,9 @@ struct FarTruncation {
 };
 
 template <class Standard, int Order>
-struct TruncatedRecord : Cases<NearTruncation<Standard, Order>, FarTruncation<Standard, Order>> {
+struct TruncatedRecord
+    : Cases<NearTruncation<Standard, Order>,
+            Cases<NarrowTruncation<Standard, Order>, FarTruncation<Standard, Order>>> {
   template <class V, class Require>
   static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
     const V &lower = in[0], &upper = in[1], &low = in[4], &high = in[5];

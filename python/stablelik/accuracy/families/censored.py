@@ -140,6 +140,8 @@ def _truncated_regions(model: Model) -> dict[str, Sampler]:
         "range holds the centre": _truncated(model, mixed(at.centre, tails), _endless, inward=True),
         "range near the centre": _truncated(model, at.centre, mixed(_endless, MODERATE)),
         "narrow range": _truncated(model, at.centre, magnitudes(1e-8, 0.01)),
+        "range of about 2^-9 scales": _truncated(model, at.centre, magnitudes(5e-4, 8e-3)),
+        "narrow range in a tail": _truncated(model, tails, magnitudes(1e-6, 0.2)),
         "range 2 to 40 scales out": _truncated(model, tails, mixed(_endless, MODERATE)),
         "range at a switch point": _truncated(model, switches, mixed(_endless, MODERATE)),
         "range up to 1e6 scales out": _truncated(model, far, mixed(_endless, magnitudes(1, 100))),

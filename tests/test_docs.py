@@ -7,6 +7,7 @@ import pkgutil
 import re
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -24,17 +25,22 @@ MODULES = ["stablelik"] + [
 ]
 
 
+def run_examples(page):
+    """Runs a page's Python blocks in turn, and gives the names that they leave."""
+    text, names = page.read_text(encoding="utf-8"), {}
+    for block in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        exec(compile(block, page.name, "exec"), names)
+    return SimpleNamespace(**names)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / target).exists(), f"{page.name} links to {target}"
-    if FRAMEWORKS.search(page.name):
-        return
-    monkeypatch.chdir(tmp_path)
-    namespace = {}
-    for block in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        exec(compile(block, page.name, "exec"), namespace)
+    if not FRAMEWORKS.search(page.name):
+        monkeypatch.chdir(tmp_path)
+        run_examples(page)
 
 
 @pytest.mark.parametrize("name", MODULES)

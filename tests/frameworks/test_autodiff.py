@@ -370,6 +370,17 @@ def test_counts_of_any_type(fw, dtype):
         assert_array_equal(fw.sl.binomial_pointwise(counts, 1, fw.array(0.25)), expected)
 
 
+def test_a_list_may_hold_parameters(fw):
+    slope = fw.grad(lambda a: fw.sl.ordinal_pointwise(1, [a, -0.1], 0.0))(fw.array(1.0))
+    assert slope == sl.ordinal.derivatives(1, [1.0, -0.1], 0.0).d_upper
+
+
+@pytest.mark.parametrize("dtype", ["Float64", "Int64"])
+def test_a_parameter_may_be_a_pandas_column(fw, dtype):
+    values = np.asarray(fw.sl.poisson_pointwise(3, pd.Series([1, 2], dtype=dtype)))
+    assert_array_equal(values, sl.poisson.pointwise(3, [1, 2]).astype(values.dtype))
+
+
 def test_nothing_to_do(fw):
     def total(intercepts, level):
         return fw.sl.ordinal_pointwise(level, intercepts, 0.0).sum()

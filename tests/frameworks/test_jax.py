@@ -36,11 +36,6 @@ def test_data_may_be_traced():
         assert_array_equal(by_record, expected.d_prediction)
 
 
-def test_a_list_may_hold_tracers():
-    slope = jax.grad(lambda a: slj.ordinal_pointwise(1, [a, -1.0], 0.0))(1.0)
-    assert slope == sl.ordinal.derivatives(1, [1.0, -1.0], 0.0).d_upper
-
-
 @pytest.mark.parametrize(
     "wrap",
     [
@@ -70,6 +65,7 @@ def test_32_bit_mode_leaves_numpy_data_unrounded():
         assert values.dtype == np.float32
         assert_array_equal(values, np.float32(expected.value))
     assert_array_equal(jax.jacrev(terms)(2.0), np.float32(expected.d_prediction))
+    assert terms(np.array(2.0)).dtype == np.float32
     assert slj.poisson_pointwise(5 * 10**15, 5e15) == np.float32(-18.99304568687706557588231)
     narrow = slj.ordinal_pointwise(1, [[1 + 1e-9, 1.0], [1.0, 0.1]], 0.0)
     assert_array_equal(narrow, np.float32(sl.ordinal.pointwise(1, [[1 + 1e-9, 1], [1, 0.1]], 0)))

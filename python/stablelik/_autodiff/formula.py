@@ -47,12 +47,14 @@ class Formula:
         """The position of the input whose last axis holds intercepts, or -1."""
         return self.names.index("intercepts") if "intercepts" in self.names else -1
 
-    def pick_parameters(self, inputs: Sequence[Any]) -> tuple[Any, ...]:
-        return tuple(inputs[self.names.index(name)] for name in self.parameters)
+    def typed_parameters(self, given: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
+        """The inputs that set the result's type: parameters not given as plain numbers or lists."""
+        places = map(self.names.index, self.parameters)
+        return [inputs[at] for at in places if hasattr(given[at], "dtype")]
 
     def handles(self, operations: Operations, inputs: Sequence[Any]) -> tuple[Any, ...]:
         if self.form_handles is None:
-            return self.pick_parameters(inputs)
+            return tuple(inputs[self.names.index(name)] for name in self.parameters)
         return self.form_handles(operations, *inputs)
 
     def derivatives(self, field: Field, moves: Sequence[bool]) -> dict[int, Field]:

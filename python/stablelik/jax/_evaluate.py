@@ -25,8 +25,7 @@ def evaluate(bind: Callable[..., Call], *arguments: Any) -> jax.Array:
     """The value of each record."""
     formula, given = bind(*arguments)
     inputs, doubles = zip(*map(_read, formula.names, given), strict=True)
-    typed = [array for array in formula.pick_parameters(given) if hasattr(array, "dtype")]
-    dtype = jnp.result_type(float, *(x if isinstance(x, jax.Array) else x.dtype for x in typed))
+    dtype = jnp.result_type(float, *formula.typed_parameters(given, inputs))
     result: jax.Array = _evaluate(formula, jnp.promote_types(dtype, "float32"), inputs, doubles)
     return result
 

@@ -2,7 +2,7 @@
 
 The functions work under autograd, ``torch.func`` and ``torch.compile``.
 They take the framework's arrays, NumPy's, or numbers, and run on the CPU. Arithmetic is in double,
-with the accuracy of the NumPy functions; results are rounded once to the parameters' type. A
+with derivatives within 64 units; results are rounded once to the parameters' type. A
 parameter outside its domain gives NaN, and bad data raise. A derivative in the data, or a third
 derivative, raises NotImplementedError.
 """
@@ -26,7 +26,7 @@ __all__ = [
 
 
 def log_ndtr(x: Any) -> torch.Tensor:
-    """log Φ(x), for any x, as `stablelik.special.log_ndtr`.
+    """log Φ(x), for any x, within 4 ULP, as `stablelik.special.log_ndtr`.
 
     >>> print(f"{torch.func.grad(torch.func.grad(log_ndtr))(torch.tensor(-1e5)):.4f}")
     -1.0000
@@ -35,7 +35,7 @@ def log_ndtr(x: Any) -> torch.Tensor:
 
 
 def log_cell(lower: Any, upper: Any, width: Any = None, *, link: Link | str) -> torch.Tensor:
-    """log(F(upper) - F(lower)), for lower <= upper, as `stablelik.links.Link.log_cell`.
+    """log(F(upper) - F(lower)), for lower <= upper, within 8 units, as `Link.log_cell`.
 
     The derivative in an infinite end is 0. Given a ``width``, the cell is its end nearer to 0 and
     that width, and the derivatives are in those two: compute all three arguments from the same
@@ -58,9 +58,10 @@ def censored_pointwise(
     dist: str = "normal",
     truncation: tuple[Any, Any] | None = None,
 ) -> torch.Tensor:
-    """`stablelik.censored.pointwise`, differentiable in ``prediction`` or ``eta``, and ``scale``.
+    """Each record's log density if it is exact, and else log P(lower < Y <= upper).
 
-    ``obs`` may also be a tuple ``(lower, upper)`` of arrays.
+    This is `stablelik.censored.pointwise`, within 32 units, differentiable in ``prediction`` or
+    ``eta``, and in ``scale`` > 0. ``obs`` may also be a tuple ``(lower, upper)`` of arrays.
 
     >>> def below_zero(prediction):
     ...     return censored_pointwise(sl.Observations(-np.inf, 0.0), prediction, 1.0)
@@ -80,7 +81,10 @@ def ordinal_pointwise(
     effect_lower: Any = None,
     effect_upper: Any = None,
 ) -> torch.Tensor:
-    """`stablelik.ordinal.pointwise`, differentiable in the intercepts, ``eta`` and the effects.
+    """log P(level <= Y <= highest), where P(Y >= j) = F(intercepts[j - 1] + eta + effect).
+
+    This is `stablelik.ordinal.pointwise`, within 8 units, differentiable in the descending
+    intercepts, ``eta`` and the effects.
 
     >>> def total(intercepts):
     ...     return ordinal_pointwise([0, 1, 2], intercepts, 0.0).sum()
@@ -100,7 +104,10 @@ def binomial_pointwise(
     link: Link | str = "logit",
     constant: bool = True,
 ) -> torch.Tensor:
-    """`stablelik.binomial.pointwise`, differentiable in ``p`` or ``eta``.
+    """log C(n, y) + y log p + (n - y) log(1 - p), for y successes in n trials.
+
+    This is `stablelik.binomial.pointwise`, differentiable in ``p``, from 0 to 1 (within 8 ULP), or
+    in ``eta``, with p = F(eta) (within 32 units).
 
     >>> def success(eta):
     ...     return binomial_pointwise(1, 1, eta=eta, link="probit")
@@ -113,7 +120,10 @@ def binomial_pointwise(
 def poisson_pointwise(
     counts: Any, mean: Any = None, *, eta: Any = None, constant: bool = True
 ) -> torch.Tensor:
-    """`stablelik.poisson.pointwise`, differentiable in ``mean`` or ``eta``.
+    """counts log(mean) - mean - log(counts!).
+
+    This is `stablelik.poisson.pointwise`, differentiable in ``mean`` >= 0 (within 8 ULP), or in
+    its log ``eta`` (within 32 units).
 
     >>> print(f"{torch.func.grad(lambda mean: poisson_pointwise(3, mean))(torch.tensor(2.0)):.4f}")
     0.5000

@@ -38,11 +38,9 @@ def _for_graph(argument: Any) -> Any:
 @torch.compiler.allow_in_graph
 def _evaluate(function: str, *arguments: Any) -> Tensor:
     formula, given = getattr(calls, function)(*arguments)
+    given = tuple(map(_stacked, given))
     inputs = formula.arrange(list(map(_read, formula.names, given)))
-    parameters = zip(formula.pick_parameters(given), formula.pick_parameters(inputs), strict=True)
-    types = [
-        x.dtype for source, x in parameters if hasattr(source, "dtype") and x.is_floating_point()
-    ]
+    types = [x.dtype for x in formula.typed_parameters(given, inputs) if x.is_floating_point()]
     dtype = reduce(torch.promote_types, types or [torch.get_default_dtype()])
     request = Request(formula, ((),), dtype)
 
@@ -55,6 +53,18 @@ def _evaluate(function: str, *arguments: Any) -> Tensor:
         request = Request(formula, ((), *slopes.values()), dtype)
     value: Tensor = Fields.apply(request, *tensors)[0]
     return value
+
+
+def _stacked(value: Any) -> Any:
+    """A list that holds tensors as one tensor, so that their gradients pass through it."""
+    if not isinstance(value, list | tuple):
+        return value
+    entries = list(map(_stacked, value))
+    tensors = [entry for entry in entries if isinstance(entry, Tensor)]
+    if not tensors:
+        return value
+    dtype = reduce(torch.promote_types, (x.dtype for x in tensors), torch.get_default_dtype())
+    return torch.stack([torch.as_tensor(entry, dtype=dtype) for entry in entries])
 
 
 def _read(name: str, value: Any) -> Tensor:
@@ -88,7 +98,7 @@ def _pick(table: Tensor, index: Tensor) -> Tensor:
     index = index.long().clamp(0, count - 1)
     if draws:
         index = index + count * torch.arange(math.prod(draws), device="cpu").reshape(draws)
-    return table.double().flatten().gather(0, index.flatten()).reshape(index.shape)
+    return table.double().flatten().index_select(0, index.flatten()).reshape(index.shape)
 
 
 _OPERATIONS = Operations(torch.where, _pad, _pick)

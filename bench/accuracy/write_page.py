@@ -1,11 +1,12 @@
 """Exports the cases, has every installed peer answer them, and writes docs/accuracy.md.
 
-    python bench/accuracy/write_page.py [--points N] [--work DIR]
+    python bench/accuracy/write_page.py [--points N] [--work DIR [--keep-peers]]
 
 $CXX and $CXXFLAGS build the C++ adapters, and Rscript is looked for on the PATH.
 """
 
 import argparse
+import json
 import os
 import platform
 import re
@@ -29,10 +30,11 @@ from stablelik.accuracy.families import table
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 OURS, BASELINE, HEADERS = "stablelik", "baseline", "C++"
+Command = list[str] | None
 PLOTTED = ("special.log_ndtr", "links.probit.log_cell", "censored.normal.pointwise")
 
 
-def compiled(source: str, work: Path) -> list[str] | None:
+def compiled(source: str, work: Path) -> Command:
     program = work / Path(source).stem
     flags = ["-std=c++17", "-O2", f"-I{ROOT / 'cpp/include'}"]
     flags += shlex.split(os.environ.get("CXXFLAGS", ""))
@@ -40,17 +42,21 @@ def compiled(source: str, work: Path) -> list[str] | None:
     return [str(program)] if subprocess.run(command, check=False).returncode == 0 else None
 
 
-def python_adapter(module: str) -> list[str] | None:
-    return [sys.executable, str(HERE / f"answer_{module}.py")] if find_spec(module) else None
+def python_adapter(module: str, *environment: str) -> Command:
+    script = str(HERE / f"answer_{module}.py")
+    return ["env", *environment, sys.executable, script] if find_spec(module) else None
 
 
-def collect_answers(work: Path) -> dict[str, str]:
-    """Runs each adapter that can run here, and gives their versions."""
-    ours = [sys.executable, str(HERE / "answer_stablelik.py")]
-    commands = {
-        OURS: ours,
-        BASELINE: ["env", "STABLELIK_SIMD=baseline", *ours],
+def own_adapters(work: Path) -> dict[str, Command]:
+    return {
+        OURS: python_adapter("stablelik"),
+        BASELINE: python_adapter("stablelik", "STABLELIK_SIMD=baseline"),
         HEADERS: compiled("answer_stablelik.cpp", work),
+    }
+
+
+def peer_adapters(work: Path) -> dict[str, Command]:
+    return {
         "SciPy": python_adapter("scipy"),
         "statsmodels": python_adapter("statsmodels"),
         "JAX": python_adapter("jax"),
@@ -58,6 +64,10 @@ def collect_answers(work: Path) -> dict[str, str]:
         "R": ["Rscript", str(HERE / "answer_base.R")] if shutil.which("Rscript") else None,
         "Boost": compiled("answer_boost.cpp", work),
     }
+
+
+def collect_answers(commands: dict[str, Command], work: Path) -> dict[str, str]:
+    """Runs each adapter that can run here, and gives their versions."""
     versions = {}
     for name, command in commands.items():
         if command is None:
@@ -67,6 +77,17 @@ def collect_answers(work: Path) -> dict[str, str]:
         folders = [str(work / "cases"), str(work / name)]
         versions[name] = subprocess.check_output([*command, *folders], text=True).strip()
     return versions
+
+
+def cases_and_peers(work: Path, points: int, keep: bool) -> tuple[int, dict[str, str]]:
+    """The points in a region and the peers' versions, with their cases and answers in `work`."""
+    record = work / "peers.json"
+    if not keep:
+        record.unlink(missing_ok=True)
+        export(table(), re.compile(""), work / "cases", DEFAULT_SEED, points, work / "references")
+        record.write_text(json.dumps([points, collect_answers(peer_adapters(work), work)]))
+    points, versions = json.loads(record.read_text())
+    return points, versions
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -146,10 +167,13 @@ def region_tables(scores: Sequence[Score], programs: Sequence[str]) -> str:
     return "\n".join(sections)
 
 
-def write_page(work: Path, points: int) -> None:
-    export(table(), re.compile(""), work / "cases", DEFAULT_SEED, points, work / "references")
-    versions = collect_answers(work)
+def write_page(work: Path, points: int, keep_peers: bool) -> list[Score]:
+    """Writes the page, and gives stablelik's scores that are over their limits."""
+    points, peers = cases_and_peers(work, points, keep_peers)
+    versions = collect_answers(own_adapters(work), work) | peers
     scores = score(CaseFolder(work / "cases"), {name: work / name for name in versions})
+    modules = list(dict.fromkeys(each.function.split(".")[0] for each in scores))
+    scores.sort(key=lambda each: modules.index(each.function.split(".")[0]))
     programs = [name for name in versions if name not in (BASELINE, HEADERS)]
     shared = {each.function for each in scores if each.program in programs[1:]}
     compared = [each for each in scores if each.function in shared and each.program in programs]
@@ -168,15 +192,23 @@ def write_page(work: Path, points: int) -> None:
     plotted = [each for each in compared if each.function in PLOTTED]
     shown = [name for name in programs if any(each.program == name for each in plotted)]
     plot_scores(plotted, shown, ROOT / "docs/figures/accuracy.png")
+    return [each for each in scores if each.program not in peers and each.worst > each.limit.bound]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--points", type=int, default=200, help="in a region")
     parser.add_argument("--work", type=Path, help="keep the cases and answers here")
+    parser.add_argument(
+        "--keep-peers", action="store_true", help="use the cases and peers' answers already there"
+    )
     options = parser.parse_args()
+    if options.keep_peers and not (options.work and (options.work / "peers.json").exists()):
+        parser.error("--keep-peers needs the --work folder of an earlier run")
     with tempfile.TemporaryDirectory() as scratch:
-        write_page(options.work or Path(scratch), options.points)
+        over = write_page(options.work or Path(scratch), options.points, options.keep_peers)
+    if over:
+        sys.exit("\n".join(["Over the limit:", *map(str, over)]))
 
 
 if __name__ == "__main__":

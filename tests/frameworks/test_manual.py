@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from extras import need
 from numpy.testing import assert_allclose
-from test_docs import ROOT, run_examples
 
 import stablelik as sl
+from test_docs import ROOT, run_examples
 
 for package in "jax", "torch", "numpyro", "lightgbm", "dask.array":
     need(package)

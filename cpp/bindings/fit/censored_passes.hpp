@@ -92,10 +92,10 @@ inline std::vector<double> residual_moments(const CensoredRecords& records,
                                             const Covariates& covariates, const double* coef,
                                             Units units, std::array<double, 2> span,
                                             const Checkpoint& checkpoint) {
-  const std::size_t n_rows = covariates.n_rows();
+  const std::size_t n_columns = covariates.n_columns();
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, records.weights);
-    Rows left(kLeftRows);
+    Columns left(kLeftColumns);
     double* residual = left[0];
     double* square = left[1];
     for (; first < last; first += kBlock) {
@@ -108,20 +108,20 @@ inline std::vector<double> residual_moments(const CensoredRecords& records,
         residual[i] = block.weights()[i] == 0 || std::isnan(value) ? 0.0 : rest - residual[i];
         square[i] = residual[i] * residual[i];
       }
-      block.add_products(left[0], block.weights(), n_rows, sums);
+      block.add_products(left[0], block.weights(), n_columns, sums);
     }
   };
   const auto sums =
-      sum_over_records(records.size, DesignBlock::products_size(n_rows), checkpoint, add);
-  std::vector<double> moments(n_rows + 1, sums[1]);
-  for (std::size_t j = 0; j < n_rows; ++j) moments[j] = sums[kLeftRows * j];
+      sum_over_records(records.size, DesignBlock::products_size(n_columns), checkpoint, add);
+  std::vector<double> moments(n_columns + 1, sums[1]);
+  for (std::size_t j = 0; j < n_columns; ++j) moments[j] = sums[kLeftColumns * j];
   return moments;
 }
 
 /// The log-likelihood's terms and their derivatives in eta and the scale, for a block of records.
 class TermBlock {
  public:
-  /// The first kLeftRows of these are summed against the covariates.
+  /// The first kLeftColumns of these are summed against the covariates.
   enum Term : unsigned char { kDEta, kD2EtaScale, kValue, kDScale, kD2Scale, kD2Eta };
 
   TermBlock(const CensoredRecords& records, Units units, double scale)
@@ -138,8 +138,8 @@ class TermBlock {
   /// False if the parameters put a record outside the model's domain.
   bool evaluate(DesignBlock& block, const double* coef, std::size_t first, std::size_t count) {
     block.predict(coef, inputs_[kEta]);
-    row_routines().load(ends_.data(), 2, first, count, inputs_[kLower]);
-    if (records_.low) row_routines().load(&ends_[2], 2, first, count, inputs_[kLow]);
+    column_routines().load(ends_.data(), 2, first, count, inputs_[kLower]);
+    if (records_.low) column_routines().load(&ends_[2], 2, first, count, inputs_[kLow]);
     if (records_.offset) add_offsets(first, count);
     // A record without weight becomes a tame one, so that no infinity is multiplied by its 0.
     for (std::size_t i = records_.weights ? 0 : count; i < block.padded_size(); ++i) {
@@ -178,8 +178,8 @@ class TermBlock {
   Units units_;
   const Kernel& kernel_;
   std::array<ScaledColumn, 4> ends_{};
-  Rows inputs_{kInputs};
-  Rows terms_{2 * kLeftRows};
+  Columns inputs_{kInputs};
+  Columns terms_{2 * kLeftColumns};
 };
 
 /// The derivatives are with respect to (delta, t) at 0, where the parameters are
@@ -195,8 +195,8 @@ struct NewtonSystem {
 inline NewtonSystem newton_system(const CensoredRecords& records, const Covariates& covariates,
                                   const double* coef, double scale, Units units, bool less_gram,
                                   const Checkpoint& checkpoint) {
-  const std::size_t n_rows = covariates.n_rows();
-  const std::size_t scale_start = DesignBlock::products_size(n_rows);
+  const std::size_t n_columns = covariates.n_columns();
+  const std::size_t scale_start = DesignBlock::products_size(n_columns);
   const std::size_t gram_start = scale_start + DesignBlock::products_size(1);
   const double square = scale * scale;
   // Rounded as the kernel rounds an exact record's curvature, so that the two cancel to 0.
@@ -210,7 +210,7 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
       block.load(first, count);
       if (!terms.evaluate(block, coef, first, count)) valid = false;
       const double* weights = block.weights();
-      block.add_products(terms[TermBlock::kDEta], weights, n_rows, sums);
+      block.add_products(terms[TermBlock::kDEta], weights, n_columns, sums);
       block.add_products(terms[TermBlock::kD2Scale], weights, 1, sums + scale_start);
       double* curvature = terms[TermBlock::kD2Eta];
       for (std::size_t i = 0; i < block.padded_size(); ++i)
@@ -219,23 +219,23 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
       block.add_gram(curvature, sums + gram_start);
     }
   };
-  const auto sums =
-      sum_over_records(records.size, gram_start + DesignBlock::gram_size(n_rows), checkpoint, add);
+  const auto sums = sum_over_records(records.size, gram_start + DesignBlock::gram_size(n_columns),
+                                     checkpoint, add);
 
-  const std::size_t size = n_rows + 1;
-  const std::size_t t = n_rows;
+  const std::size_t size = n_columns + 1;
+  const std::size_t t = n_columns;
   NewtonSystem system{valid ? sums[TermBlock::kValue] : -kInfinity, std::vector<double>(size),
                       std::vector<double>(size * size)};
   const auto information = [&](std::size_t i, std::size_t j) -> double& {
     return system.information[i * size + j];
   };
-  for (std::size_t i = 0; i < n_rows; ++i) {
-    const double* products = &sums[kLeftRows * i];
+  for (std::size_t i = 0; i < n_columns; ++i) {
+    const double* products = &sums[kLeftColumns * i];
     system.gradient[i] = scale * products[TermBlock::kDEta];
     information(i, t) = square * products[TermBlock::kD2EtaScale] + system.gradient[i];
     information(t, i) = information(i, t);
-    for (std::size_t j = 0; j < n_rows; ++j) {
-      information(i, j) = -square * DesignBlock::gram_entry(&sums[gram_start], n_rows, i, j);
+    for (std::size_t j = 0; j < n_columns; ++j) {
+      information(i, j) = -square * DesignBlock::gram_entry(&sums[gram_start], n_columns, i, j);
     }
   }
   system.gradient[t] = -scale * sums[TermBlock::kDScale];

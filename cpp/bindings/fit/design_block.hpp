@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "../registry.hpp"
-#include "row_products.hpp"
+#include "column_routines.hpp"
 
 namespace stablelik::fit {
 
@@ -26,12 +26,12 @@ struct Column {
 struct Covariates {
   std::vector<ScaledColumn> columns;
 
-  /// The number of rows in a block: a row of ones, then one for each covariate.
-  std::size_t n_rows() const { return columns.size() + 1; }
+  /// The number of columns in a block: one of ones, then one for each covariate.
+  std::size_t n_columns() const { return columns.size() + 1; }
 };
 
-inline const RowRoutines& row_routines() {
-  static const auto& routines = *static_cast<const RowRoutines*>(find_table("row_products"));
+inline const ColumnRoutines& column_routines() {
+  static const auto& routines = *static_cast<const ColumnRoutines*>(find_table("columns"));
   return routines;
 }
 
@@ -39,11 +39,11 @@ inline std::size_t round_up(std::size_t n, std::size_t multiple) {
   return (n + multiple - 1) / multiple * multiple;
 }
 
-/// Rows of kBlock doubles, initially 0, each aligned to a cache line.
-class Rows {
+/// Columns of kBlock doubles, initially 0, each aligned to a cache line.
+class Columns {
  public:
-  explicit Rows(std::size_t count) : lines_(count * kRowStride / kLine) {}
-  double* operator[](std::size_t row) { return lines_.front().values + row * kRowStride; }
+  explicit Columns(std::size_t count) : lines_(count * kColumnStride / kLine) {}
+  double* operator[](std::size_t column) { return lines_.front().values + column * kColumnStride; }
 
  private:
   struct alignas(64) Line {
@@ -58,29 +58,32 @@ class DesignBlock {
   DesignBlock(const Covariates& covariates, Column weights)
       : covariates_(covariates),
         source_weights_(weights),
-        rows_(round_up(covariates.n_rows(), kLeftRows) + kRightRows),
+        columns_(round_up(covariates.n_columns(), kLeftColumns) + kRightColumns),
         weights_(1) {
-    std::fill_n(rows_[0], kBlock, 1.0);
+    std::fill_n(columns_[0], kBlock, 1.0);
   }
 
   /// The number of sums that add_products fills.
-  static std::size_t products_size(std::size_t n_rows) {
-    return kLeftRows * round_up(n_rows, kRightRows);
+  static std::size_t products_size(std::size_t n_columns) {
+    return kLeftColumns * round_up(n_columns, kRightColumns);
   }
   /// The number of sums that add_gram fills.
-  static std::size_t gram_size(std::size_t n_rows) {
-    return products_size(n_rows) * round_up(n_rows, kLeftRows) / kLeftRows;
+  static std::size_t gram_size(std::size_t n_columns) {
+    return products_size(n_columns) * round_up(n_columns, kLeftColumns) / kLeftColumns;
   }
   /// Entry (i, j) of the matrix that add_gram has filled.
-  static double gram_entry(const double* sums, std::size_t n_rows, std::size_t i, std::size_t j) {
+  static double gram_entry(const double* sums, std::size_t n_columns, std::size_t i,
+                           std::size_t j) {
     const std::size_t row = std::max(i, j);
     const std::size_t column = std::min(i, j);
-    return sums[row / kLeftRows * products_size(n_rows) + column * kLeftRows + row % kLeftRows];
+    return sums[row / kLeftColumns * products_size(n_columns) + column * kLeftColumns +
+                row % kLeftColumns];
   }
 
   void load(std::size_t first, std::size_t count) {
     padded_ = round_up(count, kPadding);
-    routines_.load(covariates_.columns.data(), covariates_.columns.size(), first, count, rows_[1]);
+    routines_.load(covariates_.columns.data(), covariates_.columns.size(), first, count,
+                   columns_[1]);
     double* weights = weights_[0];
     if (source_weights_) {
       const ScaledColumn column{source_weights_.data, source_weights_.stride, 0, 1};
@@ -91,15 +94,15 @@ class DesignBlock {
     std::fill(weights + count, weights + padded_, 0.0);
     for (std::size_t i = source_weights_ ? 0 : count; i < padded_; ++i) {
       if (weights[i] > 0) continue;
-      for (std::size_t j = 1; j < covariates_.n_rows(); ++j) rows_[j][i] = 0;
+      for (std::size_t j = 1; j < covariates_.n_columns(); ++j) columns_[j][i] = 0;
     }
   }
 
   std::size_t padded_size() const { return padded_; }
   const double* weights() { return weights_[0]; }
 
-  void summarize(std::size_t covariate, RowSummary& summary) {
-    routines_.summarize(rows_[covariate + 1], weights_[0], padded_, summary);
+  void summarize(std::size_t covariate, ColumnSummary& summary) {
+    routines_.summarize(columns_[covariate + 1], weights_[0], padded_, summary);
   }
 
   /// Drops the records whose entry in `factors` is 0, from the block and from `factors`. After
@@ -111,9 +114,9 @@ class DesignBlock {
       kept[count] = static_cast<std::uint16_t>(i);
       count += static_cast<std::size_t>(factors[i] != 0);
     }
-    for (std::size_t j = 0; j < covariates_.n_rows(); ++j) {
-      double* row = j == 0 ? factors : rows_[j];
-      for (std::size_t i = 0; i < count; ++i) row[i] = row[kept[i]];
+    for (std::size_t j = 0; j < covariates_.n_columns(); ++j) {
+      double* column = j == 0 ? factors : columns_[j];
+      for (std::size_t i = 0; i < count; ++i) column[i] = column[kept[i]];
     }
     padded_ = round_up(count, kLine);
     std::fill(factors + count, factors + padded_, 0.0);
@@ -121,29 +124,30 @@ class DesignBlock {
 
   /// eta = coef . (1, z) for each record.
   void predict(const double* coef, double* eta) {
-    routines_.combine(rows_[0], covariates_.n_rows(), coef, padded_, eta);
+    routines_.combine(columns_[0], covariates_.n_columns(), coef, padded_, eta);
   }
 
-  /// sums[kLeftRows * j + i] += the sum of weights * left[i] * row j, for the first n_rows rows.
-  void add_products(const double* left, const double* weights, std::size_t n_rows, double* sums) {
-    routines_.add_products(rows_[0], n_rows, left, weights, padded_, sums);
+  /// sums[kLeftColumns * j + i] += the sum of weights * left[i] * column j, for j below n_columns.
+  void add_products(const double* left, const double* weights, std::size_t n_columns,
+                    double* sums) {
+    routines_.add_products(columns_[0], n_columns, left, weights, padded_, sums);
   }
 
   /// Adds the lower triangle of the sum of weights * (1, z) (1, z)'.
   void add_gram(const double* weights, double* sums) {
-    const std::size_t n_rows = covariates_.n_rows();
-    for (std::size_t row = 0; row < n_rows; row += kLeftRows) {
-      add_products(rows_[row], weights, std::min(row + kLeftRows, n_rows), sums);
-      sums += products_size(n_rows);
+    const std::size_t n_columns = covariates_.n_columns();
+    for (std::size_t column = 0; column < n_columns; column += kLeftColumns) {
+      add_products(columns_[column], weights, std::min(column + kLeftColumns, n_columns), sums);
+      sums += products_size(n_columns);
     }
   }
 
  private:
-  const RowRoutines& routines_ = row_routines();
+  const ColumnRoutines& routines_ = column_routines();
   const Covariates& covariates_;
   Column source_weights_;
-  Rows rows_;
-  Rows weights_;
+  Columns columns_;
+  Columns weights_;
   std::size_t padded_ = 0;
 };
 

@@ -57,7 +57,7 @@ inline std::vector<double> sum_over_records(std::size_t n_records, std::size_t n
 /// The weighted sum of (1, z) (1, z)', a square matrix.
 inline std::vector<double> gram_matrix(const Covariates& covariates, Column weights,
                                        std::size_t n_records, const Checkpoint& checkpoint) {
-  const std::size_t n_rows = covariates.n_rows();
+  const std::size_t n_columns = covariates.n_columns();
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, weights);
     for (; first < last; first += kBlock) {
@@ -65,20 +65,20 @@ inline std::vector<double> gram_matrix(const Covariates& covariates, Column weig
       block.add_gram(block.weights(), sums);
     }
   };
-  const auto sums = sum_over_records(n_records, DesignBlock::gram_size(n_rows), checkpoint, add);
-  std::vector<double> gram(n_rows * n_rows);
-  for (std::size_t i = 0; i < n_rows; ++i) {
-    for (std::size_t j = 0; j < n_rows; ++j) {
-      gram[i * n_rows + j] = DesignBlock::gram_entry(sums.data(), n_rows, i, j);
+  const auto sums = sum_over_records(n_records, DesignBlock::gram_size(n_columns), checkpoint, add);
+  std::vector<double> gram(n_columns * n_columns);
+  for (std::size_t i = 0; i < n_columns; ++i) {
+    for (std::size_t j = 0; j < n_columns; ++j) {
+      gram[i * n_columns + j] = DesignBlock::gram_entry(sums.data(), n_columns, i, j);
     }
   }
   return gram;
 }
 
 /// The range and the weighted sum of each covariate, over the records that have weight.
-inline std::vector<RowSummary> summarize_columns(const Covariates& covariates, Column weights,
-                                                 std::size_t n_records) {
-  std::vector<RowSummary> summaries(covariates.columns.size(), {kInfinity, -kInfinity, 0});
+inline std::vector<ColumnSummary> summarize_columns(const Covariates& covariates, Column weights,
+                                                    std::size_t n_records) {
+  std::vector<ColumnSummary> summaries(covariates.columns.size(), {kInfinity, -kInfinity, 0});
   DesignBlock block(covariates, weights);
   for (std::size_t first = 0; first < n_records; first += kBlock) {
     block.load(first, std::min(kBlock, n_records - first));

@@ -1,16 +1,12 @@
 // Python's view of the ordinal fit's passes. Python owns every array, so a fit can be pickled.
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
-#include <vector>
 
 #include "../bindings.hpp"
 #include "../registry.hpp"
+#include "arrays.hpp"
 #include "ordinal_groups.hpp"
 #include "ordinal_pass.hpp"
 #include "ordinal_terms.hpp"
@@ -20,39 +16,10 @@
 namespace stablelik::ordinal_fit {
 namespace {
 
-constexpr std::size_t kRecordsPerTask = 32768;
-
-/// The memory of a contiguous array of exactly `size` elements, or null for None. The caller's
-/// arguments keep it alive for the length of the call.
-template <class T = double>
-T* memory(py::handle object, std::size_t size) {
-  if (object.is_none()) return nullptr;
-  if (py::isinstance<py::array_t<T, py::array::c_style>>(object)) {
-    const auto array = py::reinterpret_borrow<py::array>(object);
-    if (static_cast<std::size_t>(array.size()) == size) {
-      return static_cast<T*>(const_cast<void*>(array.data()));
-    }
-  }
-  throw py::type_error("expected a contiguous array of " + std::to_string(size) + " values");
-}
-
-std::size_t width_of(py::handle matrix) {
-  return static_cast<std::size_t>(
-      py::reinterpret_borrow<py::object>(matrix).cast<py::array>().shape(1));
-}
-
-/// A new array of doubles, with its memory.
-struct NewArray {
-  NewArray(std::initializer_list<std::size_t> shape, bool zeroed = false) {
-    const std::vector<npy_intp> sizes(shape.begin(), shape.end());
-    const auto n_axes = static_cast<int>(sizes.size());
-    array = owned(zeroed ? PyArray_ZEROS(n_axes, sizes.data(), NPY_DOUBLE, 0)
-                         : PyArray_EMPTY(n_axes, sizes.data(), NPY_DOUBLE, 0));
-    data = static_cast<double*>(PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
-  }
-  py::object array;
-  double* data;
-};
+using fit::memory;
+using fit::NewArray;
+using fit::width_of;
+using fit::without_gil;
 
 const RowRoutines& row_routines() {
   static const auto* const routines = static_cast<const RowRoutines*>(find_table("rows"));
@@ -95,66 +62,21 @@ const double* read_parameters(const OrdinalRecords& records, py::handle paramete
 
 Cells rows_of_three(double* data, std::size_t n) { return {data, data + n, data + 2 * n}; }
 
-/// Rows of the matrix are the columns, standardised; record i goes to row `place[i]`, or nowhere if
-/// that is negative. Reading in the caller's order and writing whole rows suits every layout.
-void gather_rows(const py::tuple& arrays, py::handle centre_array, py::handle spread_array,
-                 py::handle place_array, py::handle matrix) {
+void gather(const py::tuple& parts, py::handle place_array, py::handle matrix) {
   const std::size_t n = py::len(place_array);
-  const std::size_t n_columns = arrays.size();
-  const std::size_t width = width_of(matrix);
-  const double* centre = memory(centre_array, n_columns);
-  const double* spread = memory(spread_array, n_columns);
+  const fit::Covariates covariates = fit::read_covariates(parts, n);
   const auto* place = memory<std::int64_t>(place_array, n);
+  const std::size_t width = width_of(matrix);
   double* rows = memory(matrix, py::len(matrix) * width);
-  struct Source {
-    const double* data;
-    std::ptrdiff_t stride;
-    double centre, factor;
-  };
-  std::vector<Source> sources;
-  for (std::size_t j = 0; j < n_columns; ++j) {
-    const py::array column = arrays[j];
-    sources.push_back({static_cast<const double*>(column.data()),
-                       column.strides(0) / py::ssize_t{sizeof(double)}, centre[j], 1 / spread[j]});
-  }
-  const py::gil_scoped_release released;
-  STABLELIK_TARGET::parallel_for(
-      (n + kRecordsPerTask - 1) / kRecordsPerTask, [&](std::size_t task) {
-        constexpr std::size_t kAhead = 16;
-        const std::size_t end = std::min(n, (task + 1) * kRecordsPerTask);
-        for (std::size_t i = task * kRecordsPerTask; i < end; ++i) {
-          if (i + kAhead < n && place[i + kAhead] >= 0) {
-            const double* later = rows + static_cast<std::size_t>(place[i + kAhead]) * width;
-            __builtin_prefetch(later, 1);
-            __builtin_prefetch(later + width - 1, 1);
-          }
-          if (place[i] < 0) continue;
-          double* entry = rows + static_cast<std::size_t>(place[i]) * width;
-          for (const Source& source : sources) {
-            const double value = source.data[static_cast<std::ptrdiff_t>(i) * source.stride];
-            *entry++ = (value - source.centre) * source.factor;
-          }
-        }
-      });
+  without_gil([&] { gather_rows(covariates.columns, place, n, rows, width); });
 }
 
 py::object cells(py::handle source, py::handle parameter_array, bool movements) {
   const OrdinalRecords records = read_records(source);
   const double* parameters = read_parameters(records, parameter_array);
-  const std::size_t n = records.size;
-  const NewArray result({3, n});
-  {
-    const py::gil_scoped_release released;
-    STABLELIK_TARGET::parallel_for(
-        (n + kRecordsPerTask - 1) / kRecordsPerTask, [&](std::size_t task) {
-          const std::size_t end = std::min(n, (task + 1) * kRecordsPerTask);
-          for (std::size_t begin = task * kRecordsPerTask; begin < end; begin += kTermBlock) {
-            (movements ? find_movements : find_cells)(records, parameters, begin,
-                                                      std::min(kTermBlock, end - begin),
-                                                      rows_of_three(result.data + begin, n));
-          }
-        });
-  }
+  const NewArray result({3, records.size});
+  const Cells out = rows_of_three(result.data, records.size);
+  without_gil([&] { (movements ? find_all_movements : find_all_cells)(records, parameters, out); });
   return result.array;
 }
 
@@ -188,20 +110,17 @@ py::list sums(py::handle source, py::handle parameter_array, py::handle term_arr
     double* record_links = table({keep_links ? records.size : 0});
     out.record_links = keep_links ? record_links : nullptr;
   }
-  double value = 0;
-  {
-    const py::gil_scoped_release released;
-    if (parameters != nullptr) {
-      value = accumulate(records, schedule, kernel, parameters, {reflect, ridge}, out);
-    } else {
-      accumulate_known(records, schedule, terms, {reflect, ridge}, out);
-    }
-  }
+  const Damping damping = {reflect, ridge};
+  const double value = without_gil([&] {
+    if (terms == nullptr) return accumulate(records, schedule, kernel, parameters, damping, out);
+    accumulate_known(records, schedule, terms, damping, out);
+    return 0.0;
+  });
   result.insert(0, value);
   return result;
 }
 
-/// From ordinal._information.Factor.
+/// From ordinal._layout.Factor.
 Skyline read_skyline(py::handle source) {
   const std::size_t size = py::len(source.attr("pivots"));
   const auto* starts = memory<std::int64_t>(source.attr("starts"), size + 1);
@@ -214,21 +133,18 @@ void half_solve(py::handle source, py::handle border, py::handle vector) {
   const Skyline matrix = read_skyline(source);
   const Rows reduced = read_rows(border, matrix.size);
   double* values = memory(vector, matrix.size + reduced.width);
-  const py::gil_scoped_release released;
-  kRoutine(matrix, row_routines(), reduced, values);
+  without_gil([&] { kRoutine(matrix, row_routines(), reduced, values); });
 }
 
 void find_inverse_diagonal(py::handle source, py::handle diagonal) {
   const Skyline matrix = read_skyline(source);
   double* values = memory(diagonal, matrix.size);
-  const py::gil_scoped_release released;
-  inverse_diagonal(matrix, values);
+  without_gil([&] { inverse_diagonal(matrix, values); });
 }
 
 bool factor_skyline(py::handle source) {
   const Skyline matrix = read_skyline(source);
-  const py::gil_scoped_release released;
-  return factor(matrix);
+  return without_gil([&] { return factor(matrix); });
 }
 
 py::object forward_rows(py::handle source, py::handle border) {
@@ -236,10 +152,7 @@ py::object forward_rows(py::handle source, py::handle border) {
   const std::size_t width = width_of(border);
   double* rows = memory(border, matrix.size * width);
   const NewArray gram({width, width}, true);
-  {
-    const py::gil_scoped_release released;
-    forward_border(matrix, row_routines(), rows, width, gram.data);
-  }
+  without_gil([&] { forward_border(matrix, row_routines(), rows, width, gram.data); });
   return gram.array;
 }
 
@@ -247,8 +160,7 @@ void backward_rows(py::handle source, py::handle border) {
   const Skyline matrix = read_skyline(source);
   const std::size_t width = width_of(border);
   double* rows = memory(border, matrix.size * width);
-  const py::gil_scoped_release released;
-  backward_border(matrix, rows, width);
+  without_gil([&] { backward_border(matrix, rows, width); });
 }
 
 /// From ordinal._groups.Grouping.
@@ -281,12 +193,8 @@ py::object integrate_groups(py::handle source, py::handle grouping, py::handle c
                            sigma_cross.data,
                            totals.data,
                            {width, factors.data, factors.data + n * width, reflected.data}};
-  bool valid = false;
-  {
-    const py::gil_scoped_release released;
-    valid = integrate(records, kernel, unshifted, groups, rule, sigma, out);
-  }
-  if (!valid) return py::none();
+  const auto pass = [&] { return integrate(records, kernel, unshifted, groups, rule, sigma, out); };
+  if (!without_gil(pass)) return py::none();
   return py::make_tuple(totals.array, terms.array, sigma_cross.array, factors.array,
                         reflected.array);
 }
@@ -300,15 +208,12 @@ py::object couple(py::handle grouping, py::handle factor_array, py::handle refle
   const Groups groups = read_groups(grouping, n);
   const Cells movements = rows_of_three(memory(movement_array, 3 * n), n);
   const NewArray slopes({kSlopeCount, n});
-  {
-    const py::gil_scoped_release released;
-    apply_coupling(row_routines(), groups, coupling, movements, slopes.data);
-  }
+  without_gil([&] { apply_coupling(row_routines(), groups, coupling, movements, slopes.data); });
   return slopes.array;
 }
 
 void bind(py::module_& module) {
-  module.def("ordinal_gather_rows", &gather_rows);
+  module.def("ordinal_gather_rows", &gather);
   module.def("ordinal_cells", &cells);
   module.def("ordinal_sums", &sums);
   module.def("ordinal_integrate", &integrate_groups);

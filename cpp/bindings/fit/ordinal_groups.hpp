@@ -13,8 +13,8 @@
 #include <cstdint>
 
 #include "../registry.hpp"
-#include "../row_routines.hpp"
 #include "ordinal_records.hpp"
+#include "row_routines.hpp"
 
 namespace stablelik::ordinal_fit {
 

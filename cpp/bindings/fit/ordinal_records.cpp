@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "ordinal_terms.hpp"
+#include "stablelik/array/threads.hpp"
+
 namespace stablelik::ordinal_fit {
 namespace {
 
@@ -69,6 +72,22 @@ auto placement_for(Effects effects) {
   return place_ends<Effects::kNone>;
 }
 
+/// Calls visit(begin, count) for each block of n records, on threads.
+template <class Visit>
+void for_each_block(std::size_t n, Visit visit) {
+  constexpr std::size_t kTask = 256 * kTermBlock;
+  STABLELIK_TARGET::parallel_for((n + kTask - 1) / kTask, [&](std::size_t task) {
+    const std::size_t end = std::min(n, (task + 1) * kTask);
+    for (std::size_t begin = task * kTask; begin < end; begin += kTermBlock) {
+      visit(begin, std::min(kTermBlock, end - begin));
+    }
+  });
+}
+
+Cells cells_from(Cells cells, std::size_t first) {
+  return {cells.lower + first, cells.upper + first, cells.width + first};
+}
+
 }  // namespace
 
 void find_cells(const OrdinalRecords& records, const double* parameters, std::size_t begin,
@@ -77,9 +96,37 @@ void find_cells(const OrdinalRecords& records, const double* parameters, std::si
                                  std::numeric_limits<double>::infinity(), begin, count, cells);
 }
 
-void find_movements(const OrdinalRecords& records, const double* direction, std::size_t begin,
-                    std::size_t count, Cells movements) {
-  placement_for(records.effects)(records, direction, nullptr, 0.0, begin, count, movements);
+void find_all_cells(const OrdinalRecords& records, const double* parameters, Cells cells) {
+  for_each_block(records.size, [&](std::size_t begin, std::size_t count) {
+    find_cells(records, parameters, begin, count, cells_from(cells, begin));
+  });
+}
+
+void find_all_movements(const OrdinalRecords& records, const double* direction, Cells movements) {
+  for_each_block(records.size, [&](std::size_t begin, std::size_t count) {
+    placement_for(records.effects)(records, direction, nullptr, 0.0, begin, count,
+                                   cells_from(movements, begin));
+  });
+}
+
+// Reading in the caller's order and writing whole rows suits every layout of the columns.
+void gather_rows(const std::vector<fit::ScaledColumn>& columns, const std::int64_t* place,
+                 std::size_t n, double* rows, std::size_t width) {
+  constexpr std::size_t kAhead = 16;
+  for_each_block(n, [&](std::size_t begin, std::size_t count) {
+    for (std::size_t i = begin; i < begin + count; ++i) {
+      if (i + kAhead < n && place[i + kAhead] >= 0) {
+        const double* later = rows + static_cast<std::size_t>(place[i + kAhead]) * width;
+        __builtin_prefetch(later, 1);
+        __builtin_prefetch(later + width - 1, 1);
+      }
+      if (place[i] < 0) continue;
+      double* entry = rows + static_cast<std::size_t>(place[i]) * width;
+      for (const auto& [data, stride, centre, factor] : columns) {
+        *entry++ = (data[static_cast<std::ptrdiff_t>(i) * stride] - centre) * factor;
+      }
+    }
+  });
 }
 
 }  // namespace stablelik::ordinal_fit

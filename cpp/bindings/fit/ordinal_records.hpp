@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
-#include "../row_routines.hpp"
+#include "column_routines.hpp"
+#include "row_routines.hpp"
 
 namespace stablelik::ordinal_fit {
 
@@ -55,9 +57,15 @@ struct Cells {
 void find_cells(const OrdinalRecords& records, const double* parameters, std::size_t begin,
                 std::size_t count, Cells cells);
 
-/// How far the cells' ends move along a direction in the parameters. Open ends move by a finite
+/// The same for all the records, on threads.
+void find_all_cells(const OrdinalRecords& records, const double* parameters, Cells cells);
+
+/// How far all the cells' ends move along a direction in the parameters. Open ends move by a finite
 /// amount of no meaning, and `width` is scratch space.
-void find_movements(const OrdinalRecords& records, const double* direction, std::size_t begin,
-                    std::size_t count, Cells movements);
+void find_all_movements(const OrdinalRecords& records, const double* direction, Cells movements);
+
+/// Writes record i of the columns, standardised, to row `place[i]`, or nowhere if that is negative.
+void gather_rows(const std::vector<fit::ScaledColumn>& columns, const std::int64_t* place,
+                 std::size_t n, double* rows, std::size_t width);
 
 }  // namespace stablelik::ordinal_fit

@@ -19,6 +19,13 @@ bool is_tridiagonal(const Skyline& matrix) {
 
 bool is_valid_pivot(double pivot) { return pivot > 0 && std::isfinite(pivot); }
 
+void add_multiple(double factor, const double* __restrict source, double* __restrict target,
+                  std::size_t width) {
+  for (std::size_t first = 0; first < width; first += kRowPadding) {
+    for (std::size_t c = 0; c < kRowPadding; ++c) target[first + c] += factor * source[first + c];
+  }
+}
+
 /// For each column, the rows below the diagonal that reach it, in ascending order.
 class Columns {
  public:
@@ -137,9 +144,10 @@ void forward_border(const Skyline& factored, const RowRoutines& routines, double
   for (std::size_t begin = 0; begin < factored.size; begin += kBlock) {
     const std::size_t end = std::min(begin + kBlock, factored.size);
     for (std::size_t row = begin; row < end; ++row) {
-      routines.add_sum({border + factored.first(row) * width, width},
-                       factored.links + factored.starts[row], factored.length(row),
-                       border + row * width);
+      for (std::size_t column = factored.first(row); column < row; ++column) {
+        add_multiple(factored.links[factored.position(row, column)], border + column * width,
+                     border + row * width, width);
+      }
       weights[row - begin] = 1 / factored.pivots[row];
     }
     const Rows block = {border + begin * width, width};
@@ -153,10 +161,9 @@ void backward_border(const Skyline& factored, double* border, std::size_t width)
     for (std::size_t c = 0; c < width; ++c) border[row * width + c] *= scale;
   }
   for (std::size_t row = factored.size - 1; row > 0; --row) {
-    const double* known = border + row * width;
     for (std::size_t column = factored.first(row); column < row; ++column) {
-      const double link = factored.links[factored.position(row, column)];
-      for (std::size_t c = 0; c < width; ++c) border[column * width + c] += link * known[c];
+      add_multiple(factored.links[factored.position(row, column)], border + row * width,
+                   border + column * width, width);
     }
   }
 }

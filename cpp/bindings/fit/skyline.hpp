@@ -10,7 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../row_routines.hpp"
+#include "row_routines.hpp"
 
 namespace stablelik::ordinal_fit {
 

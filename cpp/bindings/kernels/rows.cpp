@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-#include <xsimd/xsimd.hpp>
 
+#include "../fit/row_routines.hpp"
 #include "../registry.hpp"
-#include "../row_routines.hpp"
+#include "stablelik/simd/xsimd.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 namespace {

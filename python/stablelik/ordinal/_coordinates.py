@@ -34,7 +34,8 @@ class Terms:
             return rows
         place = np.full(design.n_records, -1)
         place[order] = np.arange(len(order))
-        _core.ordinal_gather_rows(design.columns, self.basis.centre, self.basis.spread, place, rows)
+        covariates = design.columns, self.basis.centre, self.basis.spread
+        _core.ordinal_gather_rows(covariates, place, rows)
         if self.basis.rotation is not None:
             columns = rows[:, : len(design.columns)]
             for chunk in design.chunks():

@@ -1,5 +1,5 @@
-// The linear algebra of a regression, on a block of records held as one row per covariate.
-#include "../fit/row_products.hpp"
+// The linear algebra of a regression, on a block of records held covariate by covariate.
+#include "../fit/column_routines.hpp"
 
 #include "../registry.hpp"
 #include "stablelik/simd/pack.hpp"
@@ -7,9 +7,9 @@
 namespace stablelik::STABLELIK_TARGET {
 namespace {
 
-using fit::kLeftRows;
-using fit::kRightRows;
-using fit::kRowStride;
+using fit::kLeftColumns;
+using fit::kRightColumns;
+using fit::kColumnStride;
 
 /// The address may lie past the end of the array, so it is not formed as a pointer into it.
 STABLELIK_INLINE void prefetch(const double* source, std::ptrdiff_t distance) noexcept {
@@ -27,7 +27,7 @@ STABLELIK_INLINE Register load_strided(const double* source, std::ptrdiff_t stri
 /// Takes a few records from every column in turn, so that a C-ordered matrix is read while its
 /// rows are in the first-level cache, and asks for the records that come a block later.
 void load(const fit::ScaledColumn* columns, std::size_t n_columns, std::size_t first, std::size_t n,
-          double* rows) noexcept {
+          double* block) noexcept {
   constexpr std::ptrdiff_t run = 16;
   constexpr std::ptrdiff_t line = fit::kLine;
   const auto count = static_cast<std::ptrdiff_t>(n);
@@ -35,7 +35,7 @@ void load(const fit::ScaledColumn* columns, std::size_t n_columns, std::size_t f
     for (std::size_t j = 0; j < n_columns; ++j) {
       const auto [data, stride, centre, factor] = columns[j];
       const double* source = data + (static_cast<std::ptrdiff_t>(first) + start) * stride;
-      double* target = rows + j * kRowStride + start;
+      double* target = block + j * kColumnStride + start;
       if (count - start < run) {
         for (std::ptrdiff_t i = 0; i < count - start; ++i)
           target[i] = (source[i * stride] - centre) * factor;
@@ -55,76 +55,81 @@ void load(const fit::ScaledColumn* columns, std::size_t n_columns, std::size_t f
   }
 }
 
-void summarize(const double* row, const double* weights, std::size_t n,
-               fit::RowSummary& summary) noexcept {
+void summarize(const double* column, const double* weights, std::size_t n,
+               fit::ColumnSummary& summary) noexcept {
   Register low = summary.low, high = summary.high, sum = 0.0;
   for (std::size_t i = 0; i < n; i += Register::size) {
-    const Register values = Register::load_aligned(row + i),
+    const Register values = Register::load_aligned(column + i),
                    weight = Register::load_aligned(weights + i);
     low = xsimd::min(low, xsimd::select(weight > 0.0, values, Register(infinity)));
     high = xsimd::max(high, xsimd::select(weight > 0.0, values, Register(-infinity)));
     sum += values * weight;
   }
-  summary = {xsimd::reduce_min(low), xsimd::reduce_max(high), summary.sum + xsimd::reduce_add(sum)};
+  alignas(64) double lanes[2][Register::size];
+  low.store_aligned(lanes[0]);
+  high.store_aligned(lanes[1]);
+  for (const double lane : lanes[0]) summary.low = lane < summary.low ? lane : summary.low;
+  for (const double lane : lanes[1]) summary.high = lane > summary.high ? lane : summary.high;
+  summary.sum += xsimd::reduce_add(sum);
 }
 
-void combine(const double* rows, std::size_t n_rows, const double* coefficients, std::size_t n,
+void combine(const double* block, std::size_t n_columns, const double* coefficients, std::size_t n,
              double* out) noexcept {
   for (std::size_t i = 0; i < n; i += Pack::size) {
-    // Row 0 carries the intercept, often the largest term. Added last, it is rounded into once.
+    // Column 0 carries the intercept, often the largest term. Added last, it is rounded into once.
     Pack sum = 0.0;
-    for (std::size_t j = n_rows; j-- > 0;) {
-      sum = mul_add(Pack::load(rows + j * kRowStride + i), coefficients[j], sum);
+    for (std::size_t j = n_columns; j-- > 0;) {
+      sum = mul_add(Pack::load(block + j * kColumnStride + i), coefficients[j], sum);
     }
     sum.store(out + i);
   }
 }
 
 void add_tile(const double* left, const double* right, std::size_t n, double* sums) noexcept {
-  Register tile[kRightRows][kLeftRows];
+  Register tile[kRightColumns][kLeftColumns];
   for (auto& column : tile) {
     for (Register& sum : column) sum = 0.0;
   }
   for (std::size_t i = 0; i < n; i += Register::size) {
-    Register factors[kRightRows];
+    Register factors[kRightColumns];
 #pragma GCC unroll 4
-    for (std::size_t r = 0; r < kRightRows; ++r) {
-      factors[r] = Register::load_aligned(right + r * kRowStride + i);
+    for (std::size_t r = 0; r < kRightColumns; ++r) {
+      factors[r] = Register::load_aligned(right + r * kColumnStride + i);
     }
 #pragma GCC unroll 4
-    for (std::size_t l = 0; l < kLeftRows; ++l) {
-      const Register factor = Register::load_aligned(left + l * kRowStride + i);
+    for (std::size_t l = 0; l < kLeftColumns; ++l) {
+      const Register factor = Register::load_aligned(left + l * kColumnStride + i);
 #pragma GCC unroll 4
-      for (std::size_t r = 0; r < kRightRows; ++r) {
+      for (std::size_t r = 0; r < kRightColumns; ++r) {
         tile[r][l] = xsimd::fma(factor, factors[r], tile[r][l]);
       }
     }
   }
 #pragma GCC unroll 12
-  for (std::size_t k = 0; k < kRightRows * kLeftRows; ++k) {
-    sums[k] += xsimd::reduce_add(tile[k / kLeftRows][k % kLeftRows]);
+  for (std::size_t k = 0; k < kRightColumns * kLeftColumns; ++k) {
+    sums[k] += xsimd::reduce_add(tile[k / kLeftColumns][k % kLeftColumns]);
   }
 }
 
-void add_products(const double* rows, std::size_t n_rows, const double* left, const double* weights,
+void add_products(const double* block, std::size_t n_columns, const double* left, const double* weights,
                   std::size_t n, double* sums) noexcept {
-  alignas(64) double weighted[kLeftRows * kRowStride];
-  for (std::size_t l = 0; l < kLeftRows; ++l) {
+  alignas(64) double weighted[kLeftColumns * kColumnStride];
+  for (std::size_t l = 0; l < kLeftColumns; ++l) {
     for (std::size_t i = 0; i < n; i += Register::size) {
       const Register product =
-          Register::load_aligned(left + l * kRowStride + i) * Register::load_aligned(weights + i);
-      product.store_aligned(weighted + l * kRowStride + i);
+          Register::load_aligned(left + l * kColumnStride + i) * Register::load_aligned(weights + i);
+      product.store_aligned(weighted + l * kColumnStride + i);
     }
   }
-  for (std::size_t r = 0; r < n_rows; r += kRightRows) {
-    add_tile(weighted, rows + r * kRowStride, n, sums + r * kLeftRows);
+  for (std::size_t r = 0; r < n_columns; r += kRightColumns) {
+    add_tile(weighted, block + r * kColumnStride, n, sums + r * kLeftColumns);
   }
 }
 
-constexpr fit::RowRoutines routines{load, summarize, combine, add_products};
+constexpr fit::ColumnRoutines routines{load, summarize, combine, add_products};
 
 }  // namespace
 
-void register_row_products(Registry& registry) { registry.add_table({"row_products"}, &routines); }
+void register_columns(Registry& registry) { registry.add_table({"columns"}, &routines); }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -1,4 +1,5 @@
-// Linear algebra on a block of records, compiled for each instruction set in kernels/rows.cpp.
+// Linear algebra on a block of records held record by record, compiled for each instruction set in
+// kernels/rows.cpp. It suits the ordinal fit, which adds whole records to their levels' rows.
 #pragma once
 
 #include <cstddef>

@@ -1,0 +1,52 @@
+// Linear algebra on a block of records held covariate by covariate, compiled for each instruction
+// set in kernels/columns.cpp. It suits a fit that reads the user's columns afresh in every pass.
+#pragma once
+
+#include <cstddef>
+
+namespace stablelik::fit {
+
+/// Records in a block, and the multiple that a short block is padded to.
+inline constexpr std::size_t kBlock = 256;
+inline constexpr std::size_t kPadding = 32;
+/// The doubles in a cache line, and in the widest register.
+inline constexpr std::size_t kLine = 8;
+/// Columns are a cache line further apart than they need be, or they would all share a cache set.
+inline constexpr std::size_t kColumnStride = kBlock + kLine;
+/// Products are summed in tiles of this shape, whose 12 sums and 4 factors fill 16 registers.
+inline constexpr std::size_t kLeftColumns = 4;
+inline constexpr std::size_t kRightColumns = 3;
+
+/// A borrowed vector of any stride, whose entries stand for (entry - centre) * factor.
+struct ScaledColumn {
+  const double* data;
+  std::ptrdiff_t stride;
+  double centre;
+  double factor;
+};
+
+struct ColumnSummary {
+  double low;
+  double high;
+  double sum;
+};
+
+/// Routines on the first n records of columns that lie kColumnStride apart, aligned to cache lines.
+struct ColumnRoutines {
+  /// Fills the block from the n records after the first `first`. Unlike the other routines, it
+  /// takes any n.
+  void (*load)(const ScaledColumn* columns, std::size_t n_columns, std::size_t first, std::size_t n,
+               double* block) noexcept;
+  /// Takes in a column's weighted sum, and its range over the records that have weight.
+  void (*summarize)(const double* column, const double* weights, std::size_t n,
+                    ColumnSummary& summary) noexcept;
+  /// out = the sum of coefficient times column.
+  void (*combine)(const double* block, std::size_t n_columns, const double* coefficients,
+                  std::size_t n, double* out) noexcept;
+  /// Adds the sum of weights * left column l * column r to sums[kLeftColumns * r + l], for l below
+  /// kLeftColumns, and r below n_columns rounded up to a multiple of kRightColumns.
+  void (*add_products)(const double* block, std::size_t n_columns, const double* left,
+                       const double* weights, std::size_t n, double* sums) noexcept;
+};
+
+}  // namespace stablelik::fit

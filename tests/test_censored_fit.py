@@ -1,10 +1,8 @@
 """sl.censored.fit: its estimates against mpmath and R, and what must not change them."""
 
-import json
 import pickle
 import signal
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +15,6 @@ from threadpoolctl import threadpool_limits
 import stablelik as sl
 
 DISTS = ["normal", "logistic", "lognormal", "loglogistic", "weibull"]
-REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
 
 
 def simulate(dist, n, seed=0, p=2):
@@ -130,14 +127,10 @@ def test_is_the_maximum_of_the_exact_likelihood(dist, truncated):
     assert fit.aic == pytest.approx(6 - 2 * value)
 
 
-def test_matches_survreg_on_the_reference_data():
-    if not REFERENCE.exists():
-        pytest.skip("the reference fits from R (../shared/reference) are not here")
-    cases = json.loads((REFERENCE / "fits.json").read_text())
-    cases = [case for case in cases if case["model"] == "censored"]
+def test_matches_survreg_on_the_reference_data(reference_cases):
+    cases = reference_cases("censored")
     assert len(cases) == 20
-    for case in cases:
-        table = np.genfromtxt(REFERENCE / "data" / case["data"], delimiter=",", names=True)
+    for case, table in cases:
         obs = sl.Observations(table[case["lower"]], table[case["upper"]])
         X = {name: table[name] for name in case["x"]} or None
         fit = sl.censored.fit(obs, X, dist=case["dist"])

@@ -1,26 +1,20 @@
 """The ordinal fit against R's orm, clm and clmm on public data."""
 
-import json
-from pathlib import Path
-
-import numpy as np
 import pandas as pd
-import pytest
 from numpy.testing import assert_allclose
 
 import stablelik as sl
 
-REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
-if not REFERENCE.is_dir():
-    pytest.skip("../shared/reference is absent", allow_module_level=True)
-CASES = json.loads((REFERENCE / "fits.json").read_text())
+
+def test_matches_r(reference_cases):
+    cases = reference_cases("ordinal")
+    assert {"z", "groups", "lower"} <= {key for case, _ in cases for key in case}
+    for case, table in cases:
+        print(case["name"])  # shown if it fails
+        check(case, pd.DataFrame(table))
 
 
-@pytest.mark.parametrize(
-    "case", [case for case in CASES if case["model"] == "ordinal"], ids=lambda case: case["name"]
-)
-def test_matches_r(case):
-    data = pd.DataFrame(np.genfromtxt(REFERENCE / "data" / case["data"], delimiter=",", names=True))
+def check(case, data):
     y = data[case["y"]] if "y" in case else sl.Observations(data["lower"], data["upper"])
     arguments = {
         "weights": "weights",

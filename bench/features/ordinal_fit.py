@@ -100,12 +100,8 @@ def interval_row(name: str, reach: Callable[[int], float]) -> Feature:
         obs = with_intervals(y, rng, reach(n))
         yield OURS, ours(obs, X)
         yield PLAIN, ours(y, X)
-        if n <= 2000:
-            call = "orm.fit(X, Ocens(lower, upper), compstats = FALSE)"
-            arrays = {"X": X, "lower": obs.lower, "upper": obs.upper}
-            yield from optional(ORM, lambda: in_r("library(rms)", call, **arrays))
 
-    return Feature(SECTION, name, contenders, (2000, 250_000), yardsticks=(PLAIN,))
+    return Feature(SECTION, name, contenders, (250_000,), yardsticks=(PLAIN,))
 
 
 def constrained(n: int, rng: np.random.Generator) -> Contenders:

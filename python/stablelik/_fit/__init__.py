@@ -1,9 +1,10 @@
 """What the censored and ordinal fits share: designs, Newton's method and reports."""
 
 from ._basis import Basis, find_basis
-from ._columns import Floats, check_aligned, read_vector, read_weights
+from ._blas import serial_blas
+from ._columns import Floats, read_probabilities, read_vector, read_weights
 from ._design import Design, Encoder, read_design
-from ._newton import DensePoint, Maximum, Point, Problem, Stop, maximize
+from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, maximize
 from ._report import (
     Estimates,
     Summary,
@@ -11,6 +12,7 @@ from ._report import (
     critical_value,
     format_number,
     format_p_value,
+    list_names,
 )
 
 __all__ = [
@@ -25,14 +27,17 @@ __all__ = [
     "Problem",
     "Stop",
     "Summary",
-    "check_aligned",
+    "ascent_direction",
     "coefficient_rows",
     "critical_value",
     "find_basis",
     "format_number",
     "format_p_value",
+    "list_names",
     "maximize",
     "read_design",
+    "read_probabilities",
     "read_vector",
     "read_weights",
+    "serial_blas",
 ]

@@ -1,5 +1,6 @@
 """The well-conditioned coordinates that a fit works in, and the check that they exist."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,9 +31,9 @@ class Basis:
     rotation: Floats | None
     gram: Floats
 
-    def standardize(self, design: Design, order: np.ndarray | None = None) -> Floats:
-        """Z', as a new C-ordered array with a row per column, for the records in `order`."""
-        block = design.block(slice(None) if order is None else order)
+    def standardize(self, design: Design) -> Floats:
+        """Z', as a new C-ordered array with a row per column."""
+        block = design.block(slice(None))
         block -= self.centre[:, np.newaxis]
         block /= self.spread[:, np.newaxis]
         if self.rotation is not None:
@@ -53,11 +54,11 @@ class Basis:
             return scaled
         return np.asarray(np.linalg.solve(self.rotation, scaled), np.float64)
 
-    def leading_columns(self, design: Design, direction: Floats) -> list[str]:
+    def leading_columns(self, names: Sequence[str], direction: Floats) -> list[str]:
         """The names of the columns that carry an internal direction, the largest share first."""
         shares = np.abs(direction if self.rotation is None else self.rotation @ direction)
         order = np.argsort(-shares)
-        return [design.names[j] for j in order if shares[j] > 0.02 * shares[order[0]]]
+        return [names[j] for j in order if shares[j] > 0.02 * shares[order[0]]]
 
 
 def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = True) -> Basis:

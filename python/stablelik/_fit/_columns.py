@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments
 from .._arguments import Floats as Floats
 from .._errors import DomainError
 
@@ -136,6 +135,9 @@ def read_weights(values: Any, n_records: int) -> Floats | None:
     return weights
 
 
-def check_aligned(**arguments: Any) -> None:
-    """Refuse pandas objects whose indexes differ, because records are matched by position."""
-    _arguments.check_aligned(arguments.items())
+def read_probabilities(q: Any) -> Floats:
+    """The probabilities of quantiles, in any shape."""
+    shares = np.asarray(q, np.float64)
+    if not ((shares >= 0) & (shares <= 1)).all():
+        raise DomainError(f"q is {q}: it must lie between 0 and 1.")
+    return shares

@@ -107,10 +107,9 @@ class Design:
     def _unweighted_summaries(self) -> Floats:
         return _core.column_summaries(self.columns, None, self.n_records).T
 
-    def block(self, rows: Any = slice(None)) -> Floats:
-        """A new C-ordered array, a row per column, of the records in a slice or index array."""
-        size = len(range(self.n_records)[rows]) if isinstance(rows, slice) else len(rows)
-        block = np.empty((len(self.columns), size))
+    def block(self, rows: slice) -> Floats:
+        """These records as a new C-ordered array, with a row per column."""
+        block = np.empty((len(self.columns), len(range(self.n_records)[rows])))
         for target, column in zip(block, self.columns, strict=True):
             target[:] = column[rows]
         return block

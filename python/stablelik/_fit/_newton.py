@@ -159,7 +159,7 @@ def maximize(
         raise failure(Stop.START)
     with _progress_bar(progress) as report:
         while True:
-            direction = _ascent_direction(point)
+            direction = ascent_direction(point)
             if direction is None:
                 raise failure(Stop.STALLED)
             step, damped = direction
@@ -198,7 +198,7 @@ def _is_finite(point: Point) -> bool:
     return math.isfinite(point.value) and _all_finite(point.gradient)
 
 
-def _ascent_direction(point: Point) -> tuple[Floats, bool] | None:
+def ascent_direction(point: Point) -> tuple[Floats, bool] | None:
     """The least damped step that exists, and whether it is damped at all."""
     for damping in _DAMPINGS:
         step = point.solve(damping)

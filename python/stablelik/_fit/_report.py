@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, Self
@@ -28,7 +28,13 @@ class Estimates:
     n_iter: int
 
     def conf_int(self, level: float = 0.95) -> Floats:
-        """Wald intervals, coef ± z se: a row per coefficient, with its lower and upper end."""
+        """Wald intervals, coef ± z se: a row per coefficient, with its lower and upper end.
+
+        z is the normal quantile of (1 + level)/2, for a level between 0 and 1.
+
+        >>> sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8]).conf_int().round(2)
+        array([[-2.06, -0.04]])
+        """
         margin = critical_value(level) * self.se
         return np.column_stack([self.coef - margin, self.coef + margin])
 
@@ -38,6 +44,13 @@ def critical_value(level: float) -> float:
     if not 0 < level < 1:
         raise DomainError(f"level is {level}: it must lie between 0 and 1, such as 0.95.")
     return -NormalDist().inv_cdf((1 - level) / 2)
+
+
+def list_names(names: Iterable[str], most: int = 8) -> str:
+    """Distinct names in quotes, for a message."""
+    distinct = [repr(name) for name in dict.fromkeys(names)]
+    more = f" and {len(distinct) - most} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more
 
 
 def format_number(value: float) -> str:

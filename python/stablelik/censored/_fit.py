@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from .._arguments import check_aligned
 from .._errors import DomainError
 from .._fit import (
     Floats,
-    check_aligned,
     find_basis,
     maximize,
     read_design,
     read_vector,
     read_weights,
+    serial_blas,
 )
 from .._observations import Observations
 from ._fit_outcome import Outcome
@@ -22,6 +23,7 @@ from ._fit_result import CensoredFit
 from ._likelihood import read_truncation
 
 
+@serial_blas
 def fit(
     obs: Observations,
     X: Any = None,
@@ -42,7 +44,7 @@ def fit(
     The model is Y = eta + scale × Z, or log Y = eta + scale × Z in the log families, with
     eta = coef[0] + X @ coef[1:] + offset. Records may be exact, left-, right- or
     interval-censored, in any mix. Standard errors come from the observed information of the
-    coefficients and the scale together.
+    coefficients and the scale together, and the estimates are within `tol` of the maximum.
 
     Args:
         obs: The outcomes, one-dimensional.
@@ -85,7 +87,8 @@ def fit(
     if data is not None and not isinstance(X, str):
         raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
     low, high = (None, None) if truncation is None else read_truncation(truncation)
-    check_aligned(obs=obs, X=X, data=data, weights=weights, offset=offset, low=low, high=high)
+    columns = {"obs": obs, "X": X, "data": data, "weights": weights, "offset": offset}
+    check_aligned([*columns.items(), ("low", low), ("high", high)])
     weights = read_weights(weights, n_records)
     offset = read_vector("offset", offset, n_records)
     design = read_design(X, data, n_records, intercept=intercept)

@@ -16,6 +16,7 @@ import numpy as np
 from .. import _core
 from .._errors import ConvergenceError, DomainError
 from .._fit import Basis, DensePoint, Design, Floats, Maximum, Problem, Stop
+from ._fit_causes import flat_cause, scale_cause
 from ._fit_outcome import Outcome
 from ._fit_result import LINKS, CensoredFit
 
@@ -130,64 +131,10 @@ class CensoredProblem(Problem[DensePoint]):
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
         if stop is Stop.START:
             return None
-        point = self.evaluate(parameters)
-        growth = parameters[-1] / self.rough_scale
-        if not self.outcome.counts.get("exact") and point.value > -1e-9 * self.total_weight:
-            return (
-                "complete separation: some coefficients put every record's prediction within its "
-                "bounds, so the likelihood rises for ever as the scale goes to 0"
-            )
-        if step[-1] > 0.1 and (growth < 1e-6 or stop is Stop.BOUNDARY):
-            return (
-                "the scale goes to 0, because some coefficients reproduce every exact value and "
-                "contradict no censored record"
-            )
-        if growth > 30 and step[-1] < 0:
-            reason = (
-                self._too_skewed()
-                if self.outcome.truncated
-                else "the records are no more often below a high limit than below a low one"
-            )
-            return f"the scale grows without bound, because {reason}"
-        return self._explain_flat(point)
-
-    def _explain_flat(self, point: DensePoint) -> str | None:
-        """Name the parameters along which the log-likelihood has no curvature."""
-        if not np.isfinite(point.information).all():
-            return None
-        curvatures, axes = np.linalg.eigh(point.information)
-        flat = axes[:, np.abs(curvatures) <= 1e-9 * max(curvatures[-1], self.total_weight)]
-        if flat.size == 0:
-            return None
-        if np.abs(flat[-1]).max() > 1e-3 and "exact" not in self.outcome.counts:
-            return (
-                "the scale cannot be estimated: no record is exact, and some coefficients put "
-                "every prediction within its record's bounds or on one of them, as when all "
-                "records share one limit"
-            )
-        columns = dict.fromkeys(
-            repr(name)
-            for axis in flat[int(self.intercept) : -1].T
-            if np.abs(axis).max(initial=0.0) > 1e-3
-            for name in self.basis.leading_columns(self.design, axis)
+        point, growth = self.evaluate(parameters), parameters[-1] / self.rough_scale
+        return scale_cause(self.outcome, stop, point.value, growth, step[-1]) or flat_cause(
+            self.outcome, self.design, self.basis, point.information
         )
-        if not columns:
-            return (
-                f"the intercept runs off, because {self._too_skewed()}"
-                if self.outcome.truncated
-                else None
-            )
-        listed = ", ".join(list(columns)[:8]) + f" and {len(columns) - 8} more" * (len(columns) > 8)
-        which = "this coefficient" if len(columns) == 1 else "these coefficients"
-        piled = ", or piled against their truncation limit" if self.outcome.truncated else ""
-        return (
-            f"separation in {listed}: the records that would fix {which} are all "
-            f"censored on one side{piled}, so the estimate is infinite. Remove the term, or merge "
-            "its level with another"
-        )
-
-    def _too_skewed(self) -> str:
-        return f"no truncated {self.outcome.dist} distribution is as flat or as skewed as the data"
 
     def _to_user(self, parameters: Floats) -> tuple[Floats, float, float]:
         """The user's coefficients and scale, and eta at the centre of the covariates."""
@@ -220,7 +167,10 @@ class CensoredProblem(Problem[DensePoint]):
         point = maximum.point
         curvatures, axes = np.linalg.eigh(point.information)
         if curvatures[0] <= _SINGULAR * curvatures[-1]:
-            cause = self._explain_flat(point) or "the information matrix is singular"
+            cause = (
+                flat_cause(self.outcome, self.design, self.basis, point.information)
+                or "the information matrix is singular"
+            )
             last = self.last_iterate(maximum.parameters, point)
             raise ConvergenceError(f"No unique maximum exists: {cause}.", last, maximum.n_iter)
         coef, scale, eta_at_centre = self._to_user(self.advance(maximum.parameters, maximum.step))

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from .. import links
-from .._errors import DomainError
+from .._arguments import check_aligned
 from .._fit import (
     Encoder,
     Estimates,
     Floats,
     Summary,
-    check_aligned,
     coefficient_rows,
     critical_value,
     format_number,
+    read_probabilities,
     read_vector,
 )
 from ._likelihood import LOGARITHMIC
@@ -73,8 +73,13 @@ class CensoredFit(Estimates):
 
         X is of the kind that the fit took; a frame's columns are matched by name, and a formula
         is applied with the fit's levels and knots. The offset is 0 unless it is given here.
+
+        >>> obs = sl.Observations.left_censored([1.0, 1.4, 2.9, 3.1], censored=[1, 0, 0, 0])
+        >>> result = sl.censored.fit(obs, [1, 2, 3, 4], dist="lognormal")
+        >>> result.predict_eta([1, 5]).round(3)
+        array([-0.108,  1.751])
         """
-        check_aligned(X=X, offset=offset)
+        check_aligned([("X", X), ("offset", offset)])
         design = self._encoder.encode(X, n_records=1 if offset is None else np.size(offset))
         eta = design.times(self.coef[int(self._encoder.intercept) :], self._centre)
         eta += self._eta_at_centre
@@ -87,6 +92,11 @@ class CensoredFit(Estimates):
         This is what `sl.censored.loglik`, `sl.residuals` and `sl.plot` take. It describes Y before
         censoring and truncation: the median, or for "weibull" the 63.2% point. Arguments are as
         in `predict_eta`.
+
+        >>> obs = sl.Observations.left_censored([1.0, 1.4, 2.9, 3.1], censored=[1, 0, 0, 0])
+        >>> result = sl.censored.fit(obs, [1, 2, 3, 4], dist="lognormal")
+        >>> result.predict([1, 5]).round(3)
+        array([0.898, 5.763])
         """
         eta = self.predict_eta(X, offset=offset)
         return np.exp(eta) if LOGARITHMIC[self.dist] else eta
@@ -94,12 +104,15 @@ class CensoredFit(Estimates):
     def predict_quantile(self, X: Any, q: Any, *, offset: Any = None) -> Floats:
         """Quantiles of Y before censoring and truncation: a row per record, a column per q.
 
+        They are eta + scale × F⁻¹(q), or its exponential in the log families, for q in [0, 1].
         One number q gives a vector. Other arguments are as in `predict_eta`.
+
+        >>> obs = sl.Observations.left_censored([1.0, 1.4, 2.9, 3.1], censored=[1, 0, 0, 0])
+        >>> result = sl.censored.fit(obs, [1, 2, 3, 4], dist="lognormal")
+        >>> result.predict_quantile([5], [0.25, 0.5]).round(3)
+        array([[5.175, 5.763]])
         """
-        q = np.asarray(q, dtype=np.float64)
-        if not ((q >= 0) & (q <= 1)).all():
-            raise DomainError(f"q is {q}: it must lie between 0 and 1.")
-        spread = self.scale * getattr(links, LINKS[self.dist]).ppf(q)
+        spread = self.scale * getattr(links, LINKS[self.dist]).ppf(read_probabilities(q))
         quantiles: Floats = np.add.outer(self.predict_eta(X, offset=offset), spread)
         return np.exp(quantiles) if LOGARITHMIC[self.dist] else quantiles
 
@@ -107,6 +120,11 @@ class CensoredFit(Estimates):
         """A report to print, or to show in a notebook, with intervals at this level.
 
         The interval for the scale is formed on its log, so it stays positive.
+
+        >>> obs = sl.Observations.left_censored([1.0, 1.4, 2.9, 3.1], censored=[1, 0, 0, 0])
+        >>> result = sl.censored.fit(obs, [1, 2, 3, 4], dist="lognormal")
+        >>> result.summary().splitlines()[0]
+        'Censored regression: lognormal'
         """
         n_records = sum(self.counts.values())
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.counts.items())

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._errors import DomainError
 from .._fit import Floats
+from ._coordinates import Coordinates
 from ._effects import fit_effects
 from ._objective import Objective
 from ._records import pad_columns
@@ -16,7 +18,15 @@ from ._start import level_weights
 
 
 class LikelihoodRatio(NamedTuple):
-    """Twice the gain in log-likelihood, its degrees of freedom, and the chi-squared p-value."""
+    """Twice the gain in log-likelihood, its degrees of freedom, and the chi-squared p-value.
+
+    `OrdinalFit.lr_test` and `OrdinalFit.parallel_test` return these. The p-value is the upper tail,
+    computed directly, and holds for large samples.
+
+    >>> test = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8]).lr_test()
+    >>> test._fields, round(test.statistic, 3)
+    (('statistic', 'df', 'p_value'), 7.145)
+    """
 
     statistic: float
     df: float
@@ -48,6 +58,24 @@ class Columns:
 
     x: Floats
     z: Floats
+
+
+def nested_columns(
+    fitted: Columns, coordinates: Coordinates, name: str, *, is_free: bool
+) -> tuple[Columns, Columns]:
+    """The model in which a column is parallel, and the one in which it is not."""
+    x, z, x_names, z_names = fitted.x, fitted.z, coordinates.x.names, coordinates.z.names
+    if name in z_names:
+        index = z_names.index(name)
+        with_column = np.column_stack([x, z[:, index]])
+        return Columns(with_column, np.delete(z, index, 1)), Columns(
+            x if is_free else with_column, z
+        )
+    if name not in x_names:
+        raise DomainError(f"{name!r} is not among the columns {x_names + z_names}.")
+    index = x_names.index(name)
+    rest = np.delete(x, index, 1) if is_free else x
+    return fitted, Columns(rest, np.column_stack([z, x[:, index]]))
 
 
 def compare_terms(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._fit import Basis, Design, Encoder, Floats, find_basis
+from .._fit import Basis, Design, Encoder, Floats, find_basis, list_names
 from ._records import Indices, Records, padded
 
 
@@ -51,9 +51,7 @@ class Terms:
 
     def leading(self, direction: Floats) -> str:
         """The columns that carry an internal direction, for a message."""
-        names = self.basis.leading_columns(Design((), 0, self.encoder), direction)
-        more = f" and {len(names) - 5} more" if len(names) > 5 else ""
-        return ", ".join(map(repr, names[:5])) + more
+        return list_names(self.basis.leading_columns(self.encoder.names, direction))
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,8 @@ class Covariance:
         rows = inherited[which] - self.coordinates.x.basis.centre @ self.coef_rows
         if self.records.shape is not None:
             at_centre = self.coordinates.z.basis.centre @ self.constrained_rows
-            rows -= np.outer(self.records.shape[which], at_centre)
+            for column in np.flatnonzero(at_centre):
+                rows[:, column] -= at_centre[column] * self.records.shape[which]
         return np.asarray(rows)
 
     def _given_border(self, entries: Floats, index: int) -> Floats:
@@ -135,7 +136,8 @@ class Covariance:
         return np.array([self._given_border(entries, index)[index] for index in indices])
 
     def _border_variances(self, rows: Floats) -> Floats:
-        return np.asarray(np.einsum("ij,ij->i", rows @ self.information.border_cov, rows))
+        products = np.matmul(rows, self.information.border_cov, out=np.empty_like(rows))
+        return np.asarray(np.einsum("ij,ij->i", products, rows))
 
     def intercept_errors(self) -> Floats:
         entries = self._intercept_entries

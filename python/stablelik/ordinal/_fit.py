@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from .. import links
+from .._arguments import check_aligned
 from .._errors import DomainError
-from .._fit import Design, Encoder, Floats, check_aligned, read_design, read_vector, read_weights
+from .._fit import Design, Encoder, Floats, read_design, read_vector, read_weights, serial_blas
 from ._coordinates import Coordinates, Terms
 from ._effects import EffectsFit, fit_effects, read_shape
 from ._groups import read_groups
@@ -21,6 +22,7 @@ from ._stages import fit_parallel
 from ._start import read_start
 
 
+@serial_blas
 def fit(
     y: Any,
     X: Any = None,
@@ -48,7 +50,8 @@ def fit(
 
     Every distinct value is a level, so a continuous outcome needs no binning or transformation:
     time and memory are linear in the number of levels. Standard errors come from the observed
-    information of all the parameters together.
+    information of all the parameters together. Every cell keeps its exact width, so the search
+    reaches the maximum to within `tol` however narrow the levels are.
 
     Args:
         y: Numbers (never rounded), an ordered categorical of pandas or a polars Enum, or
@@ -92,10 +95,8 @@ def fit(
     (array([1, 2, 3, 4]), array([-1.052]), array([0.515]))
     """
     _check_arguments(X, data, nonproportional, constraint)
-    check_aligned(
-        y=y, X=X, data=data, weights=weights, offset=offset, nonproportional=nonproportional,
-        groups=groups,
-    )  # fmt: skip
+    given = {"y": y, "X": X, "data": data, "weights": weights, "offset": offset}
+    check_aligned([*given.items(), ("nonproportional", nonproportional), ("groups", groups)])
     link_name = links.get(link).name
     values = read_outcome(y)
     n_records = len(values[0] if isinstance(values, tuple) else values.lower)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arguments import check_aligned
 from .._errors import DomainError
-from .._fit import Design, Floats, check_aligned, read_vector
+from .._fit import Design, Floats, read_probabilities, read_vector, serial_blas
 from .._fit._columns import is_table
 from ._coordinates import Coordinates
 from ._crossing import find_crossing
@@ -34,9 +35,10 @@ class Predictor:
     group_effects: Floats | None
 
     def curves(self, X: Any, offset: Any, nonproportional: Any, groups: Any) -> Curves:
-        check_aligned(X=X, offset=offset, nonproportional=nonproportional, groups=groups)
+        given = {"X": X, "offset": offset, "nonproportional": nonproportional, "groups": groups}
+        check_aligned(given.items())
         z = self._read_z(X, nonproportional)
-        lengths = [len(given) for given in (offset, groups) if np.ndim(given) > 0]
+        lengths = [len(column) for column in (offset, groups) if np.ndim(column) > 0]
         n_records = z.n_records if z is not None else max(lengths, default=1)
         x = self.coordinates.x.encoder.encode(X, n_records=n_records)
 
@@ -100,6 +102,7 @@ class Predictions:
 
     _predictor: Predictor
 
+    @serial_blas
     def predict_proba(
         self, X: Any = None, *, offset: Any = None, nonproportional: Any = None, groups: Any = None
     ) -> Floats:
@@ -112,6 +115,7 @@ class Predictions:
         """
         return self._predictor.curves(X, offset, nonproportional, groups).probabilities()
 
+    @serial_blas
     def predict_exceedance(
         self, X: Any, y: Any, *, offset: Any = None, nonproportional: Any = None, groups: Any = None
     ) -> Floats:
@@ -127,6 +131,7 @@ class Predictions:
         curves = self._predictor.curves(X, offset, nonproportional, groups)
         return curves.exceedance(levels.ravel()).reshape(len(curves.eta), *levels.shape)
 
+    @serial_blas
     def predict_mean(
         self,
         X: Any = None,
@@ -162,9 +167,7 @@ class Predictions:
         >>> sl.ordinal.fit([1, 2, 2, 5]).predict_quantile(None, [0.1, 0.5, 0.9])
         array([[1, 2, 5]])
         """
-        shares = np.asarray(q, np.float64)
-        if not ((shares >= 0) & (shares <= 1)).all():
-            raise DomainError(f"q is {q}: it must lie between 0 and 1.")
+        shares = read_probabilities(q)
         curves = self._predictor.curves(X, offset, nonproportional, groups)
         levels = curves.quantile_levels(shares.ravel()).reshape(len(curves.eta), *shares.shape)
         return self._predictor.scale.labels[levels]

@@ -10,8 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import ConvergenceError, DomainError
-from .._fit import Estimates, Floats, Summary
-from ._comparisons import Columns, LikelihoodRatio, compare_terms, likelihood_ratio, null_loglik
+from .._fit import Estimates, Floats, Summary, serial_blas
+from ._comparisons import (
+    Columns,
+    LikelihoodRatio,
+    compare_terms,
+    likelihood_ratio,
+    nested_columns,
+    null_loglik,
+)
 from ._coordinates import Coordinates
 from ._covariance import Covariance, sandwich
 from ._effects import EffectsFit, read_shape
@@ -47,7 +54,8 @@ class OrdinalFit(Estimates, Predictions):
     Attributes:
         coef, se, cov, names: The coefficients of X, with their standard errors, covariance and
             names.
-        loglik: The log-likelihood at the estimates, without any penalty.
+        loglik: The log-likelihood at the estimates, without any penalty. It is not a maximum if
+            levels were pooled.
         aic: −2 loglik + 2 df.
         df: The number of parameters; under a penalty, their effective number.
         n_iter: The Newton steps of all stages.
@@ -164,19 +172,30 @@ class OrdinalFit(Estimates, Predictions):
         return np.column_stack(ends)
 
     @cached_property
+    @serial_blas
     def intercept_se(self) -> Floats:
         """The standard error of every intercept, found on first use in O(K p²).
 
         Beyond 1,000 intercepts, what groups or distant intervals add to these is interpolated
-        between exact values. `joint_cov` never interpolates.
+        between exact values. `joint_cov` never interpolates that.
+
+        >>> sl.ordinal.fit([0, 0, 1, 1]).intercept_se.round(12)
+        array([1.])
         """
         return self._covariance.intercept_errors()
 
     @cached_property
+    @serial_blas
     def gamma_se(self) -> Floats:
-        """The standard error of each entry of `gamma`."""
+        """The standard error of each entry of `gamma`, from the observed information.
+
+        >>> sl.ordinal.fit([0, 1, 2] * 2, nonproportional=[0, 0, 0, 1, 1, 1]).gamma_se.round(3)
+        array([[1.732],
+               [1.732]])
+        """
         return self._covariance.gamma_errors()
 
+    @serial_blas
     def joint_cov(self, intercept_indices: Any) -> Floats:
         """The covariance of these intercepts, followed by the coefficients.
 
@@ -198,6 +217,7 @@ class OrdinalFit(Estimates, Predictions):
             )
         return self._covariance.joint(indices)
 
+    @serial_blas
     def robust_cov(self, clusters: Any = None) -> Floats:
         """The sandwich covariance of `coef`, with no small-sample factor.
 
@@ -221,6 +241,7 @@ class OrdinalFit(Estimates, Predictions):
         return sandwich(self._found.solution, self._covariance.coef_rows, codes)
 
     @cached_property
+    @serial_blas
     def _null_test(self) -> LikelihoodRatio:
         solution = self._found.solution
         objective = self._source.candidates if self._found.knots is None else solution.objective
@@ -238,6 +259,7 @@ class OrdinalFit(Estimates, Predictions):
         """
         return self._null_test
 
+    @serial_blas
     def parallel_test(
         self, terms: Iterable[str] | None = None, *, constraint: Callable[[Any], Any] | None = None
     ) -> dict[str, LikelihoodRatio]:
@@ -266,11 +288,13 @@ class OrdinalFit(Estimates, Predictions):
                 "With two levels, every effect is parallel: there is nothing to test."
             )
 
-        x, z = coordinates.x.unrotated(records.x), coordinates.z.unrotated(records.effect_columns)
+        fitted = Columns(
+            coordinates.x.unrotated(records.x), coordinates.z.unrotated(records.effect_columns)
+        )
         names = (self.gamma_names or self.names) if terms is None else terms
         tests = {}
         for name in [names] if isinstance(names, str) else names:
-            smaller, larger = self._nested_columns(name, x, z, is_free=shape is None)
+            smaller, larger = nested_columns(fitted, coordinates, name, is_free=shape is None)
             try:
                 tests[name] = compare_terms(
                     objective, larger, smaller, shape, self._source.settings, pool=not records.n_z
@@ -279,22 +303,6 @@ class OrdinalFit(Estimates, Predictions):
                 error.args = (f"In the test of {name!r}: {error}",)
                 raise
         return tests
-
-    def _nested_columns(
-        self, name: str, x: Floats, z: Floats, *, is_free: bool
-    ) -> tuple[Columns, Columns]:
-        """The model in which a column is parallel, and the one in which it is not."""
-        if name in self.gamma_names:
-            index = self.gamma_names.index(name)
-            with_column = np.column_stack([x, z[:, index]])
-            return Columns(with_column, np.delete(z, index, 1)), Columns(
-                x if is_free else with_column, z
-            )
-        if name not in self.names:
-            raise DomainError(f"{name!r} is not among the columns {self.names + self.gamma_names}.")
-        index = self.names.index(name)
-        rest = np.delete(x, index, 1) if is_free else x
-        return Columns(x, z), Columns(rest, np.column_stack([z, x[:, index]]))
 
     def residuals(self, *, rng: Any = None, repeats: int | None = None) -> Floats:
         """Randomized quantile residuals, Φ⁻¹(P(Y < y) + U × P(Y = y)) with U uniform.

@@ -10,8 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._fit import Floats
-from .._fit._newton import _ascent_direction
+from .._fit import Floats, ascent_direction
 from ._coordinates import Coordinates
 from ._objective import Objective, Point
 from ._records import Flags, Records
@@ -70,7 +69,7 @@ class Support:
         for _ in range(_MAX_ROUNDS):
             search = self.search
             point = search.evaluate(parameters)
-            direction = _ascent_direction(point) if np.isfinite(point.value) else None
+            direction = ascent_direction(point) if np.isfinite(point.value) else None
             if direction is None:
                 break
             step = direction[0]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import residuals, special
+from .._arguments import Floats, check_aligned
 from .._errors import DomainError
-from .._fit import Floats, check_aligned
 from .._observations import Observations
 from ..censored._likelihood import LOGARITHMIC
 from ._figure import BLUE, GREEN, PURPLE, VERMILION, new_figure, plain
@@ -96,7 +96,9 @@ def censored_diagnostics(
             f"obs has shape {obs.lower.shape} and its scores {draws.shape[1:]}: a plot needs a "
             "vector of records, with one prediction and one scale for each."
         )
-    check_aligned(obs=obs, prediction=prediction, scale=scale, against=against)
+    check_aligned(
+        {"obs": obs, "prediction": prediction, "scale": scale, "against": against}.items()
+    )
     if against is None:
         against = np.broadcast_to(np.asarray(prediction, np.float64), obs.lower.shape)
         xlabel = xlabel or ("prediction" if label is None else f"{label} prediction")

@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Callable
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,9 @@ def library() -> ctypes.CDLL:
         built.parent.mkdir(exist_ok=True)
         flags = ["-std=c++17", "-O2", "-march=native", "-fopenmp", "-shared", "-fPIC"]
         flags += [f"-I{ROOT / 'cpp/include'}", f"-I{sl.get_include()}"]
+        # A build in place has no copy of xsimd, and took it from pythran.
+        if (pythran := find_spec("pythran")) and pythran.origin:
+            flags += ["-idirafter", str(Path(pythran.origin).parent)]
         compiler = os.environ.get("CXX", "c++")
         subprocess.run([compiler, *flags, str(source), "-o", str(built)], check=True)
     return ctypes.CDLL(str(built))

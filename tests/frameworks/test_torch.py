@@ -47,6 +47,18 @@ def test_plain_autograd(name):
     assert_allclose(functional.hvp(total, x, ones)[1], np.sum(hessian, 1), rtol=1e-13, atol=1e-14)
 
 
+def test_a_total_gives_each_broadcast_parameter_its_gradient():
+    prediction, scale = leaf([[0.3], [0.5]]), leaf(0.8)
+    slt.censored_pointwise(OBS, prediction, scale).mean().backward()
+    expected = sl.censored.derivatives(OBS, [[0.3], [0.5]], 0.8)
+    assert_allclose(prediction.grad, expected.d_prediction.sum(1, keepdims=True) / 8, rtol=1e-14)
+    assert_allclose(scale.grad, expected.d_scale.mean(), rtol=1e-14)
+
+    impossible = leaf(0.0)
+    (0 * slt.poisson_pointwise([1, 2], impossible).sum()).backward()
+    assert impossible.grad == 0
+
+
 def test_a_third_backward_is_refused():
     x = leaf(0.5)
     (first,) = torch.autograd.grad(slt.log_ndtr(x), x, create_graph=True)

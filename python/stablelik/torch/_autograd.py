@@ -56,6 +56,7 @@ class Fields(torch.autograd.Function):
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
         ctx.request, *tensors = inputs
+        ctx.shapes = [tensor.shape for tensor in tensors]
         ctx.set_materialize_grads(False)
         ctx.mark_non_differentiable(*output[1:])
         ctx.save_for_backward(*output[1:], *tensors)
@@ -66,8 +67,17 @@ class Fields(torch.autograd.Function):
         gradients: list[Tensor | None] = [None] * len(ctx.needs_input_grad)
         if cotangent is not None:
             first_handle = 1 + len(ctx.request.formula.names)
+            # The cotangent of a sum or a mean is one number, which can multiply a broadcast
+            # parameter's slopes after they are added up.
+            uniform = (
+                _is_last_derivative() and cotangent.numel() > 1 and not any(cotangent.stride())
+            )
+            if uniform:
+                cotangent = cotangent[(0,) * cotangent.ndim]
             for handle, slope in _slopes(ctx, ctx.needs_input_grad[1:]).items():
-                gradients[first_handle + handle] = _chain(cotangent, slope)
+                at = first_handle + handle
+                slopes = slope.sum_to_size(ctx.shapes[at - 1]) if uniform else slope
+                gradients[at] = _chain(cotangent, slopes)
         return tuple(gradients)
 
     @staticmethod

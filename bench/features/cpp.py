@@ -27,8 +27,9 @@ def library() -> ctypes.CDLL:
     newest = max(path.stat().st_mtime for path in (source, *ROOT.glob("cpp/include/**/*.hpp")))
     if not built.exists() or built.stat().st_mtime < newest:
         built.parent.mkdir(exist_ok=True)
-        flags = ["-std=c++17", "-O2", "-march=native", "-fopenmp", "-shared", "-fPIC"]
-        flags += [f"-I{ROOT / 'cpp/include'}", f"-I{sl.get_include()}"]
+        # The instruction set and the tuning are those that the Python package uses here.
+        flags = ["-std=c++17", "-O2", "-march=native", "-mtune=generic", "-fopenmp"]
+        flags += ["-shared", "-fPIC", f"-I{ROOT / 'cpp/include'}", f"-I{sl.get_include()}"]
         # A build in place has no copy of xsimd, and took it from pythran.
         if (pythran := find_spec("pythran")) and pythran.origin:
             flags += ["-idirafter", str(Path(pythran.origin).parent)]

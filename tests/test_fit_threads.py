@@ -1,6 +1,5 @@
 """A fit keeps BLAS to one thread while it runs."""
 
-
 import numpy as np
 import pytest
 from threadpoolctl import ThreadpoolController, threadpool_limits

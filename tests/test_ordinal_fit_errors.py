@@ -56,6 +56,8 @@ def spoilt(values, entry):
         ({"constraint": np.log}, "nonproportional=, which is not given"),
         ({"nonproportional": X, "constraint": lambda y: np.log(y - 1)}, "-inf at the level 1"),
         ({"nonproportional": X, "constraint": lambda y: 1}, "same value at every level"),
+        ({"y": "pain"}, "not its name"),
+        ({"groups": "site"}, "not its name"),
         ({"groups": np.zeros(60)}, "single group"),
         ({"groups": spoilt(Y, np.nan)}, "groups is nan at index 7"),
         ({"groups": spoilt(WORDS, None)}, "groups is None at index 7"),

@@ -264,3 +264,13 @@ def test_observations_can_be_persisted_and_gathered(client, wrap):
         gathered = limits(wrap).persist().compute()
     assert repr(gathered) == repr(limits(np.asarray))
     assert_array_equal(gathered.lloq, np.full(N, 0.5))
+
+
+@pytest.mark.parametrize("fit", [sl.censored.fit, sl.ordinal.fit])
+def test_a_fit_asks_for_its_outcome_in_memory(fit):
+    lazy = sl.Observations.left_censored(da.from_array(Y, 300), censored=FLAGS)
+    with pytest.raises(sl.DomainError, match=r"in memory.*compute"):
+        fit(lazy)
+    assert (
+        fit(lazy.compute()).loglik == fit(sl.Observations.left_censored(Y, censored=FLAGS)).loglik
+    )

@@ -7,9 +7,9 @@
 namespace stablelik::STABLELIK_TARGET {
 namespace {
 
+using fit::kColumnStride;
 using fit::kLeftColumns;
 using fit::kRightColumns;
-using fit::kColumnStride;
 
 /// The address may lie past the end of the array, so it is not formed as a pointer into it.
 STABLELIK_INLINE void prefetch(const double* source, std::ptrdiff_t distance) noexcept {
@@ -111,13 +111,13 @@ void add_tile(const double* left, const double* right, std::size_t n, double* su
   }
 }
 
-void add_products(const double* block, std::size_t n_columns, const double* left, const double* weights,
-                  std::size_t n, double* sums) noexcept {
+void add_products(const double* block, std::size_t n_columns, const double* left,
+                  const double* weights, std::size_t n, double* sums) noexcept {
   alignas(64) double weighted[kLeftColumns * kColumnStride];
   for (std::size_t l = 0; l < kLeftColumns; ++l) {
     for (std::size_t i = 0; i < n; i += Register::size) {
-      const Register product =
-          Register::load_aligned(left + l * kColumnStride + i) * Register::load_aligned(weights + i);
+      const Register product = Register::load_aligned(left + l * kColumnStride + i) *
+                               Register::load_aligned(weights + i);
       product.store_aligned(weighted + l * kColumnStride + i);
     }
   }

@@ -2,7 +2,7 @@
 
 from ._basis import Basis, find_basis
 from ._blas import serial_blas
-from ._columns import Floats, read_probabilities, read_vector, read_weights
+from ._columns import Floats, count_records, read_probabilities, read_vector, read_weights
 from ._design import Design, Encoder, read_design
 from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, maximize
 from ._report import (
@@ -29,6 +29,7 @@ __all__ = [
     "Summary",
     "ascent_direction",
     "coefficient_rows",
+    "count_records",
     "critical_value",
     "find_basis",
     "format_number",

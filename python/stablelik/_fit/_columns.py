@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import Floats as Floats
+from .._arguments import is_lazy
 from .._errors import DomainError
 
 _FACTOR_CURE = "to use it as a factor, give X as a formula and the table as data="
@@ -108,10 +109,7 @@ def read_vector(name: str, values: Any, n_records: int) -> Floats | None:
     """A finite double for each record, from one number or a column. None stays None."""
     if values is None:
         return None
-    if isinstance(values, str):
-        raise DomainError(
-            f"{name} takes the column itself, such as data[{values!r}], not its name."
-        )
+    refuse_column_name(name, values)
     if np.ndim(values) == 0:
         vector = np.broadcast_to(to_floats(name, np.reshape(values, 1)), n_records)
     else:
@@ -141,3 +139,20 @@ def read_probabilities(q: Any) -> Floats:
     if not ((shares >= 0) & (shares <= 1)).all():
         raise DomainError(f"q is {q}: it must lie between 0 and 1.")
     return shares
+
+
+def refuse_column_name(name: str, value: object) -> None:
+    """Only covariates are looked up in data=."""
+    if isinstance(value, str):
+        raise DomainError(f"{name} takes the column itself, such as data[{value!r}], not its name.")
+
+
+def count_records(name: str, values: Any) -> int:
+    """The length of an outcome, which must be a vector in memory."""
+    if is_lazy(values):
+        raise DomainError(
+            f"{name} is lazy, and a fit needs its data in memory: pass its .compute()."
+        )
+    if values.ndim != 1 or values.size == 0:
+        raise DomainError(f"{name} has shape {values.shape}: a fit needs a vector of records.")
+    return len(values)

@@ -9,6 +9,7 @@ from .._arguments import check_aligned
 from .._errors import DomainError
 from .._fit import (
     Floats,
+    count_records,
     find_basis,
     maximize,
     read_design,
@@ -81,9 +82,7 @@ def fit(
             f"obs must be an sl.Observations, not {type(obs).__name__}: build one with "
             "Observations.from_limits, left_censored or right_censored."
         )
-    if obs.lower.ndim != 1 or obs.lower.size == 0:
-        raise DomainError(f"obs has shape {obs.lower.shape}: a fit needs a vector of records.")
-    n_records = obs.lower.size
+    n_records = count_records("obs", obs.lower)
     if data is not None and not isinstance(X, str):
         raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
     low, high = (None, None) if truncation is None else read_truncation(truncation)

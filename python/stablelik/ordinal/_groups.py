@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._errors import DomainError
 from .._fit import Floats
-from .._fit._columns import refuse_entry
+from .._fit._columns import refuse_column_name, refuse_entry
 from ._records import Indices, Records
 
 _MAX_NODES = 100
@@ -103,6 +103,7 @@ def read_groups(
     """The labels of the groups that have weight, and the grouping of the records in `order`."""
     if not 1 <= operator.index(n_nodes) <= _MAX_NODES:
         raise DomainError(f"nodes is {n_nodes}: it must lie between 1 and {_MAX_NODES}.")
+    refuse_column_name("groups", groups)
     labels, codes = read_labels("groups", groups, n_records)
     codes = codes[order]
     sizes = np.bincount(codes, minlength=len(labels))

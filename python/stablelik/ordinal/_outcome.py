@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import DomainError
-from .._fit import Floats
-from .._fit._columns import check_finite, is_categorical, refuse_entry, to_array, to_floats
+from .._fit import Floats, count_records
+from .._fit._columns import (
+    check_finite,
+    is_categorical,
+    refuse_column_name,
+    refuse_entry,
+    to_array,
+    to_floats,
+)
 from .._observations import Observations
 from ._records import Flags, Indices, Levels
 
@@ -86,14 +93,15 @@ class Outcome:
 def read_outcome(y: Any) -> Observations | tuple[NDArray[Any], NDArray[Any] | None]:
     """Observations as they are; anything else as sortable values, and any categories."""
     if isinstance(y, Observations):
-        _check_shape(y.lower.shape)
+        _check_size(y.lower)
         return y
     if is_categorical(y):
         return _read_categorical(y)
     if hasattr(y, "columns"):
         raise DomainError("y is a table: pass one column of it.")
+    refuse_column_name("y", y)
     values = to_array(y)
-    _check_shape(values.shape)
+    _check_size(values)
     if values.dtype.kind in "biu":  # a double cannot hold every integer
         return values, None
     if values.dtype.kind in "OSTU":
@@ -105,11 +113,9 @@ def read_outcome(y: Any) -> Observations | tuple[NDArray[Any], NDArray[Any] | No
     return values, None
 
 
-def _check_shape(shape: tuple[int, ...]) -> None:
-    if len(shape) != 1 or shape[0] == 0:
-        raise DomainError(f"y has shape {shape}: a fit needs a vector of records.")
-    if shape[0] >= 2**30:
-        raise DomainError(f"y has {shape[0]:,} records, and a fit takes fewer than 2**30.")
+def _check_size(values: Any) -> None:
+    if count_records("y", values) >= 2**30:
+        raise DomainError(f"y has {len(values):,} records, and a fit takes fewer than 2**30.")
 
 
 def _read_categorical(y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -120,7 +126,7 @@ def _read_categorical(y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         codes = y.to_physical().cast(int).fill_null(-1).to_numpy()
     else:
         codes = np.asarray(getattr(y, "array", y).codes)
-    _check_shape(codes.shape)
+    _check_size(codes)
     if codes.min() < 0:
         refuse_entry("y", int(codes.argmin()), "missing")
     return codes, np.array(y.dtype.categories)

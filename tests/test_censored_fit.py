@@ -336,3 +336,21 @@ def test_summary_keeps_names_as_text():
     assert f"{obs.below.sum()} left-censored" in summary
     assert "&lt;b&gt;$" in summary._repr_html_()
     assert_allclose(np.diff(fit.conf_int(0.9)).ravel(), 2 * 1.6448536269514722 * fit.se)
+
+
+@pytest.mark.parametrize("dist", DISTS)
+@pytest.mark.parametrize("sample", ["typical", "lacks a column", "censored", "weightless", "tight"])
+def test_a_large_fit_does_not_depend_on_the_sample_that_starts_it(dist, sample):
+    y, X, _ = simulate(dist, 25_000)
+    sampled = np.arange(25_000) % 61 == 0
+    if sample == "lacks a column":
+        X[sampled, 1] = 0
+    if sample == "tight":
+        eta = 1 + X[sampled] @ [0.5, -0.5] + 1e-6 * np.sin(y[sampled])
+        y[sampled] = eta if dist in ("normal", "logistic") else np.exp(eta)
+    censored = (y < 1) | (sampled & (sample == "censored"))
+    obs = sl.Observations.left_censored(np.maximum(y, 1), censored=censored)
+    options = {"dist": dist, "weights": 1.0 * ~sampled if sample == "weightless" else None}
+    fit, other = (sl.censored.fit(obs, X, start=start, **options) for start in (None, [1, 0, 0]))
+    assert_allclose([*fit.coef, fit.scale], [*other.coef, other.scale], rtol=1e-11)
+    assert_allclose(fit.se, other.se, rtol=1e-7)

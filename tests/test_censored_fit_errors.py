@@ -106,3 +106,10 @@ def test_outcomes_must_be_a_vector_of_observations():
         sl.censored.fit(y)
     with pytest.raises(sl.DomainError, match="vector of records"):
         sl.censored.fit(obs[:0])
+
+
+def test_separation_by_one_record_among_many_is_named_in_the_weibull_tail():
+    y = np.random.default_rng(0).weibull(2, 40_000)
+    obs = sl.Observations.left_censored(np.maximum(y, 0.5), censored=y < 0.5)
+    with pytest.raises(sl.ConvergenceError, match="separation in 'marker'"):
+        sl.censored.fit(obs, {"marker": y == y.min()}, dist="weibull")

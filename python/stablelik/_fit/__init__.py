@@ -1,10 +1,10 @@
 """What the censored and ordinal fits share: designs, Newton's method and reports."""
 
 from ._basis import Basis, find_basis
-from ._blas import serial_blas
+from ._blas import scipy_linalg, serial_blas
 from ._columns import Floats, count_records, read_probabilities, read_vector, read_weights
 from ._design import Design, Encoder, read_design
-from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, maximize
+from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, largest, maximize
 from ._report import (
     Estimates,
     Summary,
@@ -34,11 +34,13 @@ __all__ = [
     "find_basis",
     "format_number",
     "format_p_value",
+    "largest",
     "list_names",
     "maximize",
     "read_design",
     "read_probabilities",
     "read_vector",
     "read_weights",
+    "scipy_linalg",
     "serial_blas",
 ]

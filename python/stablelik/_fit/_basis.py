@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._errors import DomainError
+from ._blas import scipy_linalg
 from ._columns import Floats
 from ._design import Design
 
@@ -98,9 +99,7 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
 
 
 def _is_well_conditioned(gram: Floats) -> bool:
-    from scipy.linalg.lapack import dpotrf
-
-    factor, failed = dpotrf(gram)
+    factor, failed = scipy_linalg().lapack.dpotrf(gram)
     return not failed and min(factor.diagonal().tolist()) > _DECORRELATE_BELOW
 
 

@@ -1,4 +1,4 @@
-"""Keeps a BLAS's threads from spinning against OpenMP's.
+"""The fits' use of BLAS, whose threads must be kept from spinning against OpenMP's.
 
 Each pool spins for milliseconds after its work, on the cores that the other needs. A fit alternates
 between them hundreds of times, and its passes are the part that is worth threading.
@@ -18,9 +18,9 @@ T = TypeVar("T")
 @cache
 def _pools() -> Any:
     """The libraries with threads of their own. One that shares OpenMP's does no harm."""
-    import scipy.linalg  # noqa: F401 (it brings a second BLAS)
     from threadpoolctl import ThreadpoolController
 
+    scipy_linalg()  # it brings a second BLAS
     return ThreadpoolController().select(threading_layer=["pthreads", "intel"])
 
 
@@ -36,3 +36,11 @@ def serial_blas(function: Callable[P, T]) -> Callable[P, T]:
             return function(*args, **kwargs)
 
     return limited
+
+
+@cache
+def scipy_linalg() -> Any:
+    """SciPy's `blas` and `lapack`. NumPy's wrappers would take a third of a small fit's time."""
+    import scipy.linalg
+
+    return scipy.linalg

@@ -12,6 +12,7 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 
 from .._errors import ConvergenceError, DomainError
+from ._blas import scipy_linalg
 from ._columns import Floats
 
 _DAMPINGS = (0.0, *(10.0**power for power in range(-6, 13)))
@@ -80,7 +81,7 @@ class Problem(ABC, Generic[PointT]):
 
     def step_size(self, parameters: Floats, step: Floats) -> float:
         """The size of a step, which must fall below the tolerance."""
-        return float(np.abs(step).max(initial=0.0))
+        return largest(step)
 
     def resolution(self, parameters: Floats) -> float:
         """The size of step that rounding alone can cause, which no tolerance can undercut."""
@@ -112,10 +113,8 @@ class DensePoint:
 
     def solve(self, damping: float) -> Floats | None:
         if damping == 0:
-            from scipy.linalg.lapack import dposv
-
-            factor, step, failed = dposv(self.information, self.gradient)
-            return None if failed or not math.isfinite(factor.trace()) else step
+            factor, step, failed = scipy_linalg().lapack.dposv(self.information, self.gradient)
+            return None if failed or not math.isfinite(factor[-1, -1]) else step
         if not np.isfinite(self.information).all():
             return None
         # Reflecting negative curvature keeps each direction's natural step length.
@@ -188,6 +187,11 @@ def maximize(
             parameters, point = accepted
             n_iter += 1
             report(point.value, size)
+
+
+def largest(vector: Floats) -> float:
+    """The greatest absolute value among finite numbers."""
+    return abs(float(vector[scipy_linalg().blas.idamax(vector)]))
 
 
 def _all_finite(values: Floats) -> bool:

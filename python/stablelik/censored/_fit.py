@@ -59,7 +59,8 @@ def fit(
             would not have been seen.
         intercept: Whether eta has an intercept. A formula with "- 1" also removes it.
         start: The coefficients, optionally followed by the scale; or an earlier fit, or the
-            `last_iterate` of a ConvergenceError. By default, least squares.
+            `last_iterate` of a ConvergenceError. By default, least squares, or a fit of a
+            sample of many untruncated records.
         tol: The largest Newton step that counts as converged, in scales per standard deviation
             of a covariate. That step is still taken, so the estimates are much closer than this.
         max_iter: The most steps to take.

@@ -31,12 +31,16 @@ def scale_cause(
     return None
 
 
-def flat_cause(outcome: Outcome, design: Design, basis: Basis, information: Floats) -> str | None:
+def flat_cause(
+    outcome: Outcome, design: Design, basis: Basis, information: Floats, stop: Stop
+) -> str | None:
     """The parameters along which the log-likelihood has no curvature."""
     if not np.isfinite(information).all():
         return None
     curvatures, axes = np.linalg.eigh(information)
-    flat = axes[:, np.abs(curvatures) <= 1e-9 * max(curvatures[-1], outcome.total_weight)]
+    # In the steep Weibull tail, the gains vanish while some curvature is left.
+    share = 1e-5 if stop is Stop.FLAT else 1e-9
+    flat = axes[:, np.abs(curvatures) <= share * max(curvatures[-1], outcome.total_weight)]
     if flat.size == 0:
         return None
     if np.abs(flat[-1]).max() > 1e-3 and "exact" not in outcome.counts:

@@ -1,5 +1,6 @@
 """The records of a censored regression, in the units that its compiled passes work in."""
 
+import copy
 import math
 from typing import Any
 
@@ -48,9 +49,8 @@ class Outcome:
             if truncation is None
             else (np.broadcast_to(np.require(end, np.float64, "A"), len(obs)) for end in truncation)
         )
-        arrays = (obs.lower, obs.upper, low, high, weights, offset)
-        kernel = f"censored/{self.dist}/eta/2" + "/truncated" * self.truncated
-        self._records = (*arrays, kernel, self.logarithmic)
+        self._arrays: tuple[Any, ...] = (obs.lower, obs.upper, low, high, weights, offset)
+        self._kernel = f"censored/{self.dist}/eta/2" + "/truncated" * self.truncated
         counts, exact_weight, lowest_upper, highest_lower, largest_offset, index = (
             _core.censored_survey(self._records)
         )
@@ -86,6 +86,17 @@ class Outcome:
         if 0 < size < math.inf:
             self.unit = math.ldexp(0.5, math.frexp(size)[1])
         self.magnitude = 0.0
+
+    def thinned(self, stride: int) -> "Outcome":
+        """Every so many records, in the same units, for `newton_system` alone."""
+        sample = copy.copy(self)
+        sample._arrays = tuple(None if array is None else array[::stride] for array in self._arrays)
+        sample._mostly_least_squares = False  # the Gram matrix is that of all the records
+        return sample
+
+    @property
+    def _records(self) -> tuple[Any, ...]:
+        return *self._arrays, self._kernel, self.logarithmic
 
     def residual_moments(self, covariates: Covariates, coef: Floats) -> tuple[Floats, float]:
         """Weighted sums of (1, z) r and r², where r is a value, limit or midpoint minus eta."""

@@ -8,6 +8,7 @@ avoids cancellation when the scale is small beside the coefficients. A step (δ,
     scale' = scale / (1 + t),    coef' = coef + scale' δ.
 """
 
+import copy
 import math
 from typing import Any
 
@@ -15,7 +16,18 @@ import numpy as np
 
 from .. import _core
 from .._errors import ConvergenceError, DomainError
-from .._fit import Basis, DensePoint, Design, Floats, Maximum, Problem, Stop
+from .._fit import (
+    Basis,
+    DensePoint,
+    Design,
+    Floats,
+    Maximum,
+    Problem,
+    Stop,
+    largest,
+    maximize,
+    scipy_linalg,
+)
 from ._fit_causes import flat_cause, scale_cause
 from ._fit_outcome import Outcome
 from ._fit_result import LINKS, CensoredFit
@@ -33,6 +45,9 @@ _COARSEST_RESOLUTION = 1e-3
 _WIDEST_SCALE = 1e9
 # A direction with this share of the largest curvature is flat to within rounding.
 _SINGULAR = 1e-13
+# A large fit starts from a sample. The stride is prime, so that it shares no period with a design.
+_SAMPLE_STRIDE = 61
+_SAMPLE_PER_PARAMETER = 100
 
 
 class CensoredProblem(Problem[DensePoint]):
@@ -88,6 +103,8 @@ class CensoredProblem(Problem[DensePoint]):
             if self.intercept:
                 parameters[0] = coef[0] + self.basis.centre @ slopes - self.outcome.origin
             parameters[:-1] /= self.outcome.unit
+        elif self._starts_from_sample:
+            parameters = self._fit_sample(parameters)
         if scale is not None:
             parameters[-1] = scale / self.outcome.unit
         # Newton's method walks down an exponential tail one scale at a time, so the scale is
@@ -98,6 +115,24 @@ class CensoredProblem(Problem[DensePoint]):
                 break
             parameters[-1] *= 4
         return parameters, point
+
+    @property
+    def _starts_from_sample(self) -> bool:
+        """Not under truncation, where the start may decide which maximum is found."""
+        least = _SAMPLE_STRIDE * _SAMPLE_PER_PARAMETER * (len(self.names) + 1)
+        return self.design.n_records >= least and not self.outcome.truncated
+
+    def _fit_sample(self, parameters: Floats) -> Floats:
+        """The maximum for a sample of the records, if it has one, which saves whole passes."""
+        sample = copy.copy(self)
+        sample.outcome = self.outcome.thinned(_SAMPLE_STRIDE)
+        columns, centre, spread = self.covariates
+        sample.covariates = tuple(column[::_SAMPLE_STRIDE] for column in columns), centre, spread
+        try:
+            found = maximize(sample, parameters, tol=1e-3, max_iter=8)
+        except ConvergenceError:
+            return parameters
+        return self.advance(found.parameters, found.step)
 
     def evaluate(self, parameters: Floats) -> DensePoint:
         value, gradient, information = self.outcome.newton_system(
@@ -112,9 +147,6 @@ class CensoredProblem(Problem[DensePoint]):
         moved: Floats = parameters + scale * step
         moved[-1] = scale
         return moved
-
-    def step_size(self, parameters: Floats, step: Floats) -> float:
-        return float(max(map(abs, step.tolist())))
 
     def resolution(self, parameters: Floats) -> float:
         return min(self._rounding(parameters[:-1]) / float(parameters[-1]), _COARSEST_RESOLUTION)
@@ -133,7 +165,7 @@ class CensoredProblem(Problem[DensePoint]):
             return None
         point, growth = self.evaluate(parameters), parameters[-1] / self.rough_scale
         return scale_cause(self.outcome, stop, point.value, growth, step[-1]) or flat_cause(
-            self.outcome, self.design, self.basis, point.information
+            self.outcome, self.design, self.basis, point.information, stop
         )
 
     def _to_user(self, parameters: Floats) -> tuple[Floats, float, float]:
@@ -165,19 +197,21 @@ class CensoredProblem(Problem[DensePoint]):
 
     def result(self, maximum: Maximum[DensePoint]) -> CensoredFit:
         point = maximum.point
-        curvatures, axes = np.linalg.eigh(point.information)
-        if curvatures[0] <= _SINGULAR * curvatures[-1]:
+        lapack = scipy_linalg().lapack
+        # The covariance is root @ root'. Standard errors are the norms of root's rows, which can
+        # be held even where the units are so extreme that variances cannot.
+        root, failed = lapack.dtrtri(lapack.dpotrf(point.information)[0])
+        condition = largest(root.ravel("K")) * math.sqrt(largest(point.information.ravel()))
+        if failed or condition > _SINGULAR**-0.5:
             cause = (
-                flat_cause(self.outcome, self.design, self.basis, point.information)
+                flat_cause(self.outcome, self.design, self.basis, point.information, Stop.STALLED)
                 or "the information matrix is singular"
             )
             last = self.last_iterate(maximum.parameters, point)
             raise ConvergenceError(f"No unique maximum exists: {cause}.", last, maximum.n_iter)
         coef, scale, eta_at_centre = self._to_user(self.advance(maximum.parameters, maximum.step))
 
-        # The covariance is root @ root'. Standard errors are the norms of root's rows, which can
-        # be held even where the units are so extreme that variances cannot.
-        root = axes / np.sqrt(curvatures) * scale
+        root *= scale
         slopes = root[int(self.intercept) : -1]
         slopes[:] = self.basis.transform @ slopes
         if self.intercept:

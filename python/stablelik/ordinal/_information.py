@@ -8,14 +8,13 @@ border's), and entries of A⁻¹ (the nodes' covariance, given the border).
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from .. import _core
 from .._errors import ConvergenceError
-from .._fit import Floats
+from .._fit import Floats, scipy_linalg
 from ._layout import Factor
 
 Operator = Callable[[Floats], Floats]
@@ -44,7 +43,7 @@ class DirectInformation:
 
     def _solve_border(self, right: Floats) -> Floats:
         solution: Floats = (
-            _lapack().dpotrs(self.root, right, lower=True)[0] if len(right) else right
+            scipy_linalg().lapack.dpotrs(self.root, right, lower=True)[0] if len(right) else right
         )
         return solution
 
@@ -83,20 +82,12 @@ def eliminate(factor: Factor, border: Floats, corner: Floats) -> DirectInformati
     schur = corner - _core.skyline_forward_rows(factor, border)
     if len(schur) == 0:
         return DirectInformation(factor, border, schur)
-    # NumPy's own wrappers would take a third of the time of a small fit.
-    root, failed = _lapack().dpotrf(schur, lower=True)
+    root, failed = scipy_linalg().lapack.dpotrf(schur, lower=True)
     return (
         None
         if failed or not math.isfinite(root[-1, -1])
         else DirectInformation(factor, border, root)
     )
-
-
-@cache
-def _lapack() -> Any:
-    from scipy.linalg import lapack
-
-    return lapack
 
 
 @dataclass(frozen=True)

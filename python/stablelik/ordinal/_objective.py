@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .. import _core, links
-from .._fit import Floats
+from .._fit import Floats, largest
 from .._sum import sum as weighted_sum
 from ._groups import Coupling, Grouping
 from ._information import Information, IterativeInformation, Operator, eliminate
@@ -101,10 +101,6 @@ class Point:
         raise NotImplementedError
 
 
-def largest(vector: Floats) -> float:
-    return float(max(vector.max(), -vector.min()))
-
-
 def _ridge(damping: float) -> float:
     """The last resort, for cells so far out that they have no curvature left."""
     return 1e-6 * damping if damping >= 1 else 0.0
@@ -132,7 +128,7 @@ class FixedPoint(Point):
         if step is None or _ridge(damping) >= 1:
             return step
         # An intercept in a straight stretch of a tail has no curvature to limit its step.
-        is_wild = not largest(step) <= _WILD_STEP * max(largest(self.parameters), 1)
+        is_wild = largest(step) > _WILD_STEP * max(largest(self.parameters), 1)
         return None if is_wild else step
 
     def concave(self, ridge: float) -> Information | None:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._errors import ConvergenceError
-from .._fit import Floats, Problem, Stop, maximize
+from .._fit import Floats, Problem, Stop, largest, maximize
 from ._causes import find_cause
 from ._coordinates import Coordinates
 from ._information import Information
-from ._objective import NO_SPREAD, Objective, Point, largest
+from ._objective import NO_SPREAD, Objective, Point
 from ._records import Flags
 
 # An intercept with less curvature than this, for a record of mean weight, is on a plateau.

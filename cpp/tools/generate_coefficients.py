@@ -81,17 +81,20 @@ def hazard(x: mp.mpf) -> mp.mpf:
     return mp.npdf(x) / mp.ncdf(-x)
 
 
-def hazard_excess(name: str, meaning: str, stretch: mp.mpf, degree: int, weight: float) -> str:
+def hazard_excess(
+    name: str, meaning: str, stretch: mp.mpf, degree: int, weight: float, level: float
+) -> str:
     """The error of x + K counts in full, and that of K alone with `weight`."""
 
     def excess(x: mp.mpf) -> mp.mpf:
         return hazard(stretch * x) / stretch - x
 
     # Near 0 the constant terms' rounding errors reach the result undamped. So the denominator's is
-    # high in its binade, and one whose product with K(0) is all but exactly a double.
+    # near `level`, which keeps the parts clear of the bottoms of their binades, and is one whose
+    # product with K(0) is all but exactly a double.
     at_zero = excess(mp.mpf(0))
     constant_term = min(
-        (1.75 + i * 2.0**-52 for i in range(256)),
+        (level + i * 2.0**-52 for i in range(256)),
         key=lambda d: abs(d * at_zero - float(d * at_zero)),
     )
     found = fit(
@@ -148,6 +151,7 @@ def common() -> str:
         "sqrt_half": mp.sqrt(0.5),
         "sqrt_two_pi": mp.sqrt(2 * mp.pi),
         "inverse_sqrt_two_pi": 1 / mp.sqrt(2 * mp.pi),
+        "sqrt_two_over_pi_less_one": mp.sqrt(2 / mp.pi) - 1,
         "log_sqrt_two_pi": log_sqrt_two_pi,
         "log_two": mp.log(2),
         "inverse_log_two": 1 / mp.log(2),
@@ -159,10 +163,10 @@ def common() -> str:
         + split_constant("log_sqrt_two_pi", log_sqrt_two_pi)
         + elementary()
         + hazard_excess(
-            "hazard_excess", "K(x) = phi(x) / Phi(-x) - x for x >= 0.", mp.mpf(1), 10, 1 / 16
+            "hazard_excess", "K(x) = phi(x) / Phi(-x) - x for x >= 0.", mp.mpf(1), 10, 1 / 16, 1.58
         )
         + hazard_excess(
-            "erfcx_excess", "1 / (sqrt(pi) erfcx(x)) - x for x >= 0.", mp.sqrt(2), 9, 1e-6
+            "erfcx_excess", "1 / (sqrt(pi) erfcx(x)) - x for x >= 0.", mp.sqrt(2), 9, 1e-6, 1.25
         )
         + quantiles()
     )

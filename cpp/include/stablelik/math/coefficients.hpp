@@ -13,6 +13,7 @@ inline constexpr double inverse_sqrt_pi = 0x1.20dd750429b6dp-1;
 inline constexpr double sqrt_half = 0x1.6a09e667f3bcdp-1;
 inline constexpr double sqrt_two_pi = 0x1.40d931ff62706p+1;
 inline constexpr double inverse_sqrt_two_pi = 0x1.9884533d43651p-2;
+inline constexpr double sqrt_two_over_pi_less_one = -0x1.9deeb30af26bep-3;
 inline constexpr double log_sqrt_two_pi = 0x1.d67f1c864beb5p-1;
 inline constexpr double log_two = 0x1.62e42fefa39efp-1;
 inline constexpr double inverse_log_two = 0x1.71547652b82fep+0;
@@ -62,29 +63,29 @@ STABLELIK_INLINE V coth_remainder(const V& x) noexcept {
 }
 
 /// K(x) = phi(x) / Phi(-x) - x for x >= 0.
-/// Relative error that it leaves: 8.4e-18.
+/// Relative error that it leaves: 8.3e-18.
 template <class V>
 STABLELIK_INLINE Fraction<V> hazard_excess(const V& x) noexcept {
   return rational(x,
-      0x1.c000000000025p+0, 0x1.6573c8d59afa4p+0, 0x1.a4c54c99d5eb8p+1, 0x1.fca896a25ed69p+0,
-      0x1.8652516b623ecp+1, 0x1.6de60c88c54bfp+0, 0x1.d24de53a81e93p+0, 0x1.571a10f8a9d56p-1,
-      0x1.8bed464a7a3c1p-1, 0x1.cb5f086f01aeep-3, 0x1.f41b22d61cfcdp-3, 0x1.c82522dc31a8cp-5,
-      0x1.df17365deae7dp-5, 0x1.536ff21f54392p-7, 0x1.5c8cefe744fcdp-7, 0x1.761dcf479e755p-10,
-      0x1.7ac634592cbafp-10, 0x1.2565bac820b10p-13, 0x1.2694669b209e5p-13, 0x1.2a1944618eb17p-17,
-      0x1.2a1944618eb3dp-17, 0x1.2eabd3003cc77p-22, 0x1.2eabd3003cc77p-22);
+      0x1.947ae147ae198p+0, 0x1.42ba74f5849e1p+0, 0x1.7be76ebd1006cp+1, 0x1.cb4253cf549f8p+0,
+      0x1.606b4600ff4f7p+1, 0x1.4a5f0b067710fp+0, 0x1.a507fb7a0baf6p+0, 0x1.35cb628f36c73p-1,
+      0x1.657e3ff2fcbe0p-1, 0x1.9ec8fe3a2565dp-3, 0x1.c3915012be4a7p-3, 0x1.9be1586d2053cp-5,
+      0x1.b0999a188bac0p-5, 0x1.32810608ed085p-7, 0x1.3abbbeb5c54f5p-7, 0x1.51d3421b1d237p-10,
+      0x1.5608074ae0b9cp-10, 0x1.08f11345c07e3p-13, 0x1.0a026704c95a9p-13, 0x1.0d314bef17663p-17,
+      0x1.0d314bef17685p-17, 0x1.1153bf0923a26p-22, 0x1.1153bf0923a26p-22);
 }
 
 /// 1 / (sqrt(pi) erfcx(x)) - x for x >= 0.
-/// Relative error that it leaves: 1.3e-17.
+/// Relative error that it leaves: 1.2e-17.
 template <class V>
 STABLELIK_INLINE Fraction<V> erfcx_excess(const V& x) noexcept {
   return rational(x,
-      0x1.c000000000095p+0, 0x1.f9838cc7490a7p-1, 0x1.10941f405169dp+2, 0x1.c459853ff735ap+0,
-      0x1.47a448a297749p+2, 0x1.9c45cff0b1d9ap+0, 0x1.f841c3e3fe9c7p+1, 0x1.e76724a8a7781p-1,
-      0x1.10ea89e6c13bfp+1, 0x1.9645ce0058575p-2, 0x1.b0a1fb6398307p-1, 0x1.ebdcceaf3a970p-4,
-      0x1.fc4ed98d1180cp-3, 0x1.af844904550ebp-6, 0x1.b6050da33e03bp-5, 0x1.0904a3fbb4c37p-8,
-      0x1.0a4750fcbfcbap-7, 0x1.a0312e3e32868p-12, 0x1.a0312e3ddc2c5p-11, 0x1.42acff09526cbp-16,
-      0x1.42acff0958208p-15);
+      0x1.400000000007ap+0, 0x1.6914d245342d2p-1, 0x1.85658d32aa2ecp+1, 0x1.431afdcb84960p+0,
+      0x1.d40e372b16676p+1, 0x1.267a12881fa32p+0, 0x1.682d7e940e330p+1, 0x1.5c23131ac0a72p-1,
+      0x1.85dec4d8241e9p+0, 0x1.222f2c247dfa9p-2, 0x1.3502efe97711cp-1, 0x1.5f4fbf6379ee9p-4,
+      0x1.6b0e990e1cc2cp-3, 0x1.3433daec0bba6p-6, 0x1.38d8cb3e2b0cfp-5, 0x1.7a8e6ddbd43f7p-9,
+      0x1.7c5b4af074c70p-8, 0x1.293c192c7be42p-12, 0x1.293c192c3e6fcp-11, 0x1.ccdd11c4cfcabp-17,
+      0x1.ccdd11c4d7e6dp-16);
 }
 
 /// (ndtri(1/2 + q) / q - sqrt(2 pi)) / q^2 in x = 3/16 - q^2 >= 0.

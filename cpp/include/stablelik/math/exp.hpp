@@ -44,7 +44,8 @@ STABLELIK_INLINE ReducedExp<V> reduce_exp_of_product(V a, V b, double offset_hig
   const V shifted = mul_add(mul_add(a, b, -offset_high), inverse_log_two, rounding_shift + Bias);
   const V k = shifted - (rounding_shift + Bias);
   const V r = exact_mul_add(a, b, mul_add(k, -log_two_high, -offset_high));
-  return {shifted, reduced_expm1(r + mul_add(k, -log_two_low, -offset_low))};
+  const V low = mul_add(k, -log_two_low, -offset_low), rounded = r + low;
+  return {shifted, r + mul_add(rounded * rounded, exp_remainder(rounded), low)};
 }
 
 /// Results that may be subnormal are formed 2^512 too large, and brought down last.

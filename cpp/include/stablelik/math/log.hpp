@@ -58,6 +58,13 @@ STABLELIK_INLINE V log_from_atanh(V k, V s) noexcept {
   return mul_add(k, log_two, mul_add(s, square * log_remainder(square), s));
 }
 
+/// The same without the rounding error of log 2, which is 0.4 ULP of a result just under 1/2.
+template <class V>
+STABLELIK_INLINE V precise_log_from_atanh(V k, V s) noexcept {
+  const V square = series_square(s);
+  return mul_add(k, log_two_high, s + mul_add(s, square * log_remainder(square), k * log_two_low));
+}
+
 template <class V>
 STABLELIK_INLINE Mask<V> is_positive_normal(V x) noexcept {
   return x >= smallest_normal && x < infinity;

@@ -85,40 +85,50 @@ STABLELIK_OUTLINE V ndtr(const Lane<V>& x) noexcept {
   return select(x > 0.0, 1.0 - tail, tail);
 }
 
-/// log Phi(x) and its derivatives. Without `WithValue`, the derivatives alone.
+/// log Phi(x), from the hazard at `size` = |x| and, for x > 0, the raised density.
 ///
-/// For x <= 0 the value is -x^2 / 2 - log sqrt(2 pi) - log(|x| + K), the erfcx form. For x > 0 it
-/// is log1p(-tail). Both are logs of a ratio over the hazard, so they share one division.
+/// For x <= 0 it is -x^2 / 2 + log(phi(0) / (|x| + K)), the erfcx form. For x > 0 it is
+/// log(1 - phi(x) / (x + K)). Both are logs of a ratio over the hazard, so they share one division.
+/// Near 0 the hazard's and the tail's roundings would each cost a ULP, so the ratio's excess over
+/// a power of two is formed from their parts.
+template <class V>
+STABLELIK_INLINE V normal_log_cdf_value(const V& x, const V& size, const HazardParts<V>& parts,
+                                        const ReducedExp<V>& raised) noexcept {
+  const Mask<V> positive = x > 0.0, near_one = x > 0.5;
+  const V rough = select(positive, parts.hazard * select(near_one, 1.0, 0.5),
+                         parts.denominator * inverse_sqrt_two_pi);
+  const Exponent<V> exponent = exponent_of_ratio(rough, parts.hazard);
+
+  // The excess, raised by 2^512, is hazards * hazard + lead * (1 + rest).
+  const V hazards = select(positive, select(near_one, 0.0, 0x1p512), -0x1p512);
+  const V lead = parts.denominator * exponent.divide(select(positive, -raised.power(), 0x1p511));
+  const V rest = select(positive, raised.fraction, sqrt_two_over_pi_less_one);
+  const V whole =
+      exact_mul_add<V>(hazards * size, parts.denominator, mul_add(hazards, parts.numerator, lead));
+  const V excess = exact_mul_add(lead, rest, whole);
+  const V mean =
+      exact_mul_add(size, parts.denominator, mul_add(excess, 0.5 * lower_again, parts.numerator));
+  const V below = min(x, 0.0);
+  return mul_add(below * -0.5, below,
+                 precise_log_from_atanh<V>(exponent.k, excess / mean * lower_again));
+}
+
+/// log Phi(x) and its derivatives. Without `WithValue`, the derivatives alone.
 template <int Order, bool WithValue = true, class V>
 STABLELIK_OUTLINE Curve<V> normal_log_cdf(const V& x) noexcept {
   // Bounding the hazard changes only a term that x^2 / 2 absorbs.
   const V size = min(abs(x), excess_range);
   const Mask<V> positive = x > 0.0;
   const HazardParts<V> parts = hazard_parts(size);
-  V pdf = 0.0;
-  V tail = 0.0;  // times the hazard, and raised by 2^512
-  if (any(positive)) {
-    const ReducedExp<V> raised = raised_normal_pdf(size);
-    tail = raised.times(parts.denominator);
-    if constexpr (Order >= 1) pdf = raised.times(1.0) * lower_again;
-  }
+  ReducedExp<V> raised{0.0, 0.0};
+  if (any(positive)) raised = raised_normal_pdf(size);
 
   Curve<V> curve{0.0};
-  if constexpr (WithValue) {
-    // The ratio is (whole + part) / hazard. Raised, a subnormal result is rounded only once.
-    const V hazard = parts.hazard * 0x1p512;
-    const V whole = select(positive, hazard, 0.0);
-    const V part = select(positive, -tail, parts.denominator * (inverse_sqrt_two_pi * 0x1p512));
-    const Exponent<V> exponent = exponent_of_ratio(whole + part, hazard);
-    const V scale = exponent.divide(1.0);
-    const V excess = mul_add(scale, part, mul_sub(scale, whole, hazard));
-    const V below = min(x, 0.0);
-    curve.value = mul_add(below * -0.5, below,
-                          log_from_atanh(exponent.k, excess / mul_add(excess, 0.5, hazard)));
-  }
+  if constexpr (WithValue) curve.value = normal_log_cdf_value(x, size, parts, raised);
   if constexpr (Order >= 1) {
     // For x > 0 the slope is phi (1 + odds), with the odds of the tail; for x <= 0 it is |x| + K.
-    const V lowered = tail * lower_again;
+    const V pdf = raised.times(1.0) * lower_again;
+    const V lowered = raised.times(parts.denominator) * lower_again;
     const V ratio = select(positive, lowered, parts.numerator) /
                     select(positive, parts.hazard - lowered, parts.denominator);
     const V upper_slope = mul_add(pdf, ratio, pdf);

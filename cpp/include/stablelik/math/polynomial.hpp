@@ -2,7 +2,7 @@
 // side by side take no longer than one.
 #pragma once
 
-#include "stablelik/simd/lane.hpp"
+#include "stablelik/simd/exact.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -40,11 +40,12 @@ struct Fraction {
   V denominator;
 };
 
-/// From the coefficients of the denominator and the numerator in turn, constant terms first.
-template <class V, class... Coefficients>
-STABLELIK_INLINE Fraction<V> rational(const V& x, Coefficients... coefficients) noexcept {
-  const PolynomialPair<V> parts = polynomial_pair(x, coefficients...);
-  return {parts.second, parts.first};
+/// From the coefficients of the denominator and the numerator in turn, constant terms first. The
+/// last step's error is not damped, so it is rounded once on every target.
+template <class V, class... Higher>
+STABLELIK_INLINE Fraction<V> rational(const V& x, double d0, double n0, Higher... higher) noexcept {
+  const PolynomialPair<V> rest = polynomial_pair(x, higher...);
+  return {exact_mul_add<V>(rest.second, x, n0), exact_mul_add<V>(rest.first, x, d0)};
 }
 
 template <class V>

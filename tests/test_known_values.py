@@ -28,6 +28,28 @@ CASES = [
         -5323.128515051247,
         FEW_ULP,
     ),
+    (
+        lambda: special.log_ndtr(0.27878723146048834),
+        -0.49463089740403016,
+        {"rel": 4.4e-16, "abs": 0},
+    ),
+    (
+        lambda: special.log_ndtr(-0.2575319548546564),
+        -0.9203387257780044,
+        {"rel": 4.4e-16, "abs": 0},
+    ),
+    (
+        lambda: (
+            censored.derivatives(
+                Observations(-9.170126984990619e-66, inf),
+                eta=1.5688100471566487e-69,
+                scale=1.232551913990874e-68,
+                dist="logistic",
+            ).d_eta
+        ),
+        5.506941782899885e-256,
+        {"rel": 1e-12, "abs": 0},
+    ),
     (lambda: special.log_ndtr(7.5), -3.190891672910947e-14, FEW_ULP),
     (lambda: special.log_ndtr(8.0), -6.220960574271786e-16, FEW_ULP),
     (lambda: censored.loglik(Observations(40.0, inf), 0.0, 1.0), -804.6084420137538, FEW_ULP),

@@ -108,6 +108,21 @@ def hazard_excess(
     return section(name, meaning, found)
 
 
+def near_zero() -> str:
+    ndtr = fit(
+        lambda z: mp.erf(mp.sqrt(z / 2)) / (2 * mp.sqrt(z)),
+        lambda z: 2 * mp.sqrt(z),
+        chebyshev_nodes(0, 1 / 64),
+        5,
+    )
+    erfcx = fit(
+        lambda x: (mp.exp(x * x) * mp.erfc(x) - 1) / x, abs, chebyshev_nodes(-1 / 8, 1 / 8), 10
+    )
+    return section("central_ndtr", "(Phi(t) - 1/2) / t in x = t^2 <= 1/64.", ndtr) + section(
+        "central_erfcx", "(erfcx(x) - 1) / x for |x| <= 1/8.", erfcx
+    )
+
+
 def upper_quantile(t: mp.mpf) -> mp.mpf:
     """The x with log Phi(-x) = -t^2 / 2."""
     return mp.findroot(lambda x: mp.log(mp.ncdf(-x)) + t**2 / 2, t - 1 / t, tol=mp.mpf(10) ** -80)
@@ -168,6 +183,7 @@ def common() -> str:
         + hazard_excess(
             "erfcx_excess", "1 / (sqrt(pi) erfcx(x)) - x for x >= 0.", mp.sqrt(2), 9, 1e-6, 1.25
         )
+        + near_zero()
         + quantiles()
     )
 

@@ -88,6 +88,25 @@ STABLELIK_INLINE Fraction<V> erfcx_excess(const V& x) noexcept {
       0x1.ccdd11c4d7e6dp-16);
 }
 
+/// (Phi(t) - 1/2) / t in x = t^2 <= 1/64.
+/// Relative error that it leaves: 6.8e-19.
+template <class V>
+STABLELIK_INLINE V central_ndtr(const V& x) noexcept {
+  return polynomial(x,
+      0x1.9884533d43651p-2, -0x1.1058377e2d528p-4, 0x1.46d0429afe39dp-7, -0x1.37404db52dbb9p-10,
+      0x1.e45eb045372fep-14, -0x1.5f3669ed613acp-17);
+}
+
+/// (erfcx(x) - 1) / x for |x| <= 1/8.
+/// Relative error that it leaves: 1.1e-17.
+template <class V>
+STABLELIK_INLINE V central_erfcx(const V& x) noexcept {
+  return polynomial(x,
+      -0x1.20dd750429b6dp+0, 0x1.0000000000091p+0, -0x1.812746b037b7dp-1, 0x1.ffffffff7fb17p-2,
+      -0x1.341f6bbfbe8a8p-2, 0x1.5555567c5cbd9p-3, -0x1.6023ea54b9d84p-4, 0x1.5553054852d62p-5,
+      -0x1.3901149720708p-6, 0x1.132c1025d5106p-7, -0x1.cafe9e8852d52p-9);
+}
+
 /// (ndtri(1/2 + q) / q - sqrt(2 pi)) / q^2 in x = 3/16 - q^2 >= 0.
 /// Relative error that it leaves: 2.3e-17.
 template <class V>

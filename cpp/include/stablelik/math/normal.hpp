@@ -11,6 +11,9 @@ namespace stablelik::STABLELIK_TARGET {
 /// Past this, K(x) is 1 / x and no longer changes x + K(x).
 inline constexpr double excess_range = 0x1p32;
 
+/// Below this size the rational's roundings are undamped, and a short polynomial does better.
+inline constexpr double central_range = 0.125;
+
 /// K = numerator / denominator, and x + K = hazard / denominator. The rounding error of the
 /// denominator cancels in that second ratio, and that of the numerator is damped by K / (x + K).
 template <class V>
@@ -69,7 +72,8 @@ STABLELIK_OUTLINE V erfcx(const Lane<V>& x) noexcept {
   V result = k.denominator * inverse_sqrt_pi / exact_mul_add(bounded, k.denominator, k.numerator);
   const Mask<V> far = size > excess_range;
   if (any(far)) result = select(far, inverse_sqrt_pi / size, result);
-  const Mask<V> negative = x < 0.0;
+  const Mask<V> central = size < central_range, negative = x <= -central_range;
+  if (any(central)) result = select(central, mul_add(x, central_erfcx(x), 1.0), result);
   if (!any(negative)) return result;
   const V in_range = min(size, 27.0);
   const V lowered = reduce_exp_of_product<1023 - 63>(in_range, in_range, 0.0, 0.0).times(1.0);
@@ -82,7 +86,9 @@ STABLELIK_OUTLINE V ndtr(const Lane<V>& x) noexcept {
   const V size = min(abs(x), pdf_range);
   const HazardParts<V> parts = hazard_parts(size);
   const V tail = raised_normal_pdf(size).times(parts.denominator) / parts.hazard * lower_again;
-  return select(x > 0.0, 1.0 - tail, tail);
+  const V result = select(x > 0.0, 1.0 - tail, tail);
+  const Mask<V> central = size < central_range;
+  return any(central) ? select(central, mul_add(x, central_ndtr<V>(x * x), 0.5), result) : result;
 }
 
 /// log Phi(x), from the hazard at `size` = |x| and, for x > 0, the raised density.

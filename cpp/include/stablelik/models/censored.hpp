@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stablelik/models/distribution.hpp"
+#include "stablelik/models/faint_derivatives.hpp"
 #include "stablelik/models/record.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
@@ -78,7 +79,7 @@ struct ExactRecord : CensoredShape<Order> {
     const V z = Standard::position(y, in[2], in[3]);
     const Jet<V> density = at_position<Order>(Standard::Link::template log_pdf<Order>(z), z);
     const Jet<V> jet = density + log_length<V>(-Standard::log_jacobian(y, in[3]));
-    Standard::template write<Order>(jet, in[2], in[3], out);
+    write_record<Standard, Order>(jet, in, out);
   }
 };
 
@@ -92,8 +93,7 @@ struct OneSidedRecord : CensoredShape<Order> {
   static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
     const Mask<V> below = in[0] <= Standard::bottom;
     const V z = Standard::template end_position<V>(select(below, in[1], in[0]), in[2], in[3]);
-    Standard::template write<Order>(log_tail<typename Standard::Link, Order>(z, below), in[2],
-                                    in[3], out);
+    write_record<Standard, Order>(log_tail<typename Standard::Link, Order>(z, below), in, out);
   }
 };
 
@@ -104,7 +104,7 @@ struct IntervalRecord : CensoredShape<Order> {
     const Jet<V> jet = log_interval<typename Standard::Link, Order, V>(
         Standard::position(in[0], in[2], in[3]), Standard::position(in[1], in[2], in[3]),
         Standard::length(in[0], in[1]), in[3]);
-    Standard::template write<Order>(jet, in[2], in[3], out);
+    write_record<Standard, Order>(jet, in, out);
   }
 };
 

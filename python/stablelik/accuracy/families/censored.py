@@ -12,6 +12,12 @@ from .links import DERIVATIVE
 
 VALUE = Limit(32, "units")
 TRUNCATED = Limit(1e-11, "relative")
+#: The z on each side at which a link's density is subnormal or a little smaller.
+_UNDERFLOWING = {
+    "probit": ((-42, -36), (36, 42)),
+    "logit": ((-850, -640), (640, 850)),
+    "cloglog": ((-850, -640), (6.45, 6.75)),
+}
 
 
 def _parameters(
@@ -74,6 +80,19 @@ def _plain_regions(model: Model) -> dict[str, Sampler]:
     def intervals(rng: np.random.Generator, n: int) -> Array:
         return draw(cells(near, MODERATE), rng, n)[:2]
 
+    def faint(rng: np.random.Generator, n: int) -> list[Array]:
+        """Derivatives in z that underflow, with divisors that bring them back in range."""
+        low, high = (rng.uniform(*ends, n) for ends in _UNDERFLOWING[model.link])
+        kind = rng.integers(7, size=n)
+        lower = np.choose(kind, [low, -np.inf, low, low, -np.inf, low, high])
+        upper = np.choose(kind, [np.inf, high, high, low, low, low + 1, np.inf])
+        if not model.logged:
+            scale = log_uniform(rng, n, 1e-100, 1e-9)
+            return [scale * lower, scale * upper, scale * rng.uniform(-1, 1, n), scale]
+        scale, eta = rng.uniform(0.01, 0.1, n), rng.uniform(-200, -20, n)
+        ends = np.exp(eta + scale * lower), np.exp(eta + scale * upper)
+        return [*ends, eta if model.given_eta else np.exp(eta), scale]
+
     any_kind = mixed(_exact(near), _left(near), _right(near), intervals)
     special = [(-np.inf, np.inf, 1, 1), (1, 1, 1, 1), (0, 1, 1, 0.5), (-1, 2, 1, 2)]
     special.append((0, np.inf, 3, 0.25))
@@ -93,6 +112,7 @@ def _plain_regions(model: Model) -> dict[str, Sampler]:
         "interval, tails": _records(model, cells(far, MODERATE)),
         "interval, around the location": _records(model, around_location),
         "extreme locations and scales": _records(model, any_kind, extreme=True),
+        "underflowing derivatives, tiny divisors": faint,
         SPECIAL: fixed(*special),
     }
 

@@ -82,7 +82,8 @@ _NORMAL_REGIONS: dict[str, Sampler] = {
     "37 to 39": uniform(37, 39),
     "above 39": mixed(magnitudes(39, 1e3), magnitudes(1e3, LARGEST)),
     "where x*x overflows": either_sign(magnitudes(1e153, 1e155)),
-    "switch points": around(*_both_signs(44, 2.0**32)),
+    "where roundings add up": mixed(uniform(0.25, 0.42), uniform(0.76, 0.84), uniform(-0.3, -0.2)),
+    "switch points": around(0.5, *_both_signs(0.125, 46.11, 2.0**32)),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 
@@ -131,7 +132,7 @@ _ERFCX_REGIONS: dict[str, Sampler] = {
     "1 to 8": uniform(1, 8),
     "8 to 1e6": magnitudes(8, 1e6),
     "above 1e6": mixed(magnitudes(1e6, 1e300), magnitudes(1e300, LARGEST)),
-    "switch points": around(-26.628735713751, 2.0**32, 2.0**31.5),
+    "switch points": around(-26.628735713751, -0.125, 0.125, 2.0**32, 2.0**31.5),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 

@@ -8,8 +8,14 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import stablelik as sl
+
 OURS = "stablelik"
+#: The least that reading one array and writing another can cost.
+FLOOR = "np.negative"
 SIZES = (8, 1_000, 1_000_000, 10_000_000)
+#: Kernels' goals are for AVX-512, and this share of them holds on narrower vectors.
+SHARE_OF_GOAL = 1.0 if sl.simd_target() == "avx512" else 0.6
 Call = Callable[[], object]
 Contenders = Iterator[tuple[str, Call]]
 

@@ -5,18 +5,31 @@ import re
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import stablelik as sl
-from harness import OURS, Feature
+from harness import FLOOR, OURS, Feature
 
 #: feature -> size -> contender -> seconds
 Results = dict[str, dict[str, dict[str, float]]]
 DOCS = Path(__file__).parents[1] / "docs"
 NOTES = Path(__file__).with_name("notes.md")
 PEERS = ("numpy", "scipy", "mkl", "statsmodels", "jax", "torch", "edi-kernels")
-PLOTTED_SIZE = "1000000"
-PLOTTED_SECTIONS = ("Special functions", "Censored data")
+#: The features at the top of the page and in its plot, with their titles and sizes.
+HEADLINES = {
+    "log_ndtr": ("log_ndtr", 1_000_000),
+    "erfcx": ("erfcx", 1_000_000),
+    "ndtri_exp": ("ndtri_exp", 1_000_000),
+    "normal total, 30% BQL": ("censored normal total", 1_000_000),
+    "normal value and gradient": ("censored normal derivatives", 1_000_000),
+    "binomial, trials to 1,000": ("binomial pointwise", 1_000_000),
+    "Poisson, means to 50": ("Poisson pointwise", 1_000_000),
+    "Bernoulli logit total": ("Bernoulli logit total", 1_000_000),
+    "Poisson deviance": ("Poisson deviance", 1_000_000),
+    "ordinal.loglik, logit, 6 levels": ("ordinal logit total", 250_000),
+    "ordinal.loglik, probit, 6 levels": ("ordinal probit total", 250_000),
+}
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
@@ -55,23 +68,49 @@ def _section(listed: list[Feature], results: Results) -> str:
     return _table(["", "", *map(_size, sizes)], rows)
 
 
-def _plot(listed: list[Feature], results: Results) -> None:
-    bars = []
-    for feature in listed:
-        seconds = results[feature.name].get(PLOTTED_SIZE, {})
-        peers = [name for name in seconds if name not in (OURS, *feature.yardsticks)]
-        if feature.section in PLOTTED_SECTIONS and peers:
-            fastest = min(peers, key=seconds.__getitem__)
-            bars.append((feature.name, fastest, seconds[fastest] / seconds[OURS]))
-    figure = Figure(figsize=(8, 1 + 0.24 * len(bars)), layout="constrained")
+def _peers(feature: Feature, seconds: dict[str, float]) -> dict[str, float]:
+    """The ratio to each contender that does the same job, the fastest first."""
+    names = sorted(seconds.keys() - {OURS, *feature.yardsticks}, key=seconds.__getitem__)
+    return {name: seconds[name] / seconds[OURS] for name in names}
+
+
+def _headlines(features: dict[str, Feature], results: Results, narrower: Results) -> str:
+    floor = results["log_ndtr"]["1000000"][FLOOR] / 1e6
+    rows = []
+    for name, (title, size) in HEADLINES.items():
+        each = results[name][str(size)][OURS] / size
+        rows.append([title, _duration(each), f"{each / floor:.0f}", "", ""])
+        if seconds := narrower.get(name, {}).get(str(size)):
+            peer, ratio = next(iter(_peers(features[name], seconds).items()))
+            rows[-1][3:] = _duration(seconds[OURS] / size), f"{ratio:.1f}x {peer}"
+    header = ["", "a record", "floors", "with AVX2", "its fastest peer with AVX2"]
+    return f"The floor is {_duration(floor)}.\n\n{_table(header, rows)}"
+
+
+def _plot(features: dict[str, Feature], results: Results) -> None:
+    bars = [
+        (title, peer, ratio)
+        for name, (title, size) in HEADLINES.items()
+        for peer, ratio in _peers(features[name], results[name][str(size)]).items()
+    ]
+    titles = [title for title, _, _ in bars]
+    is_first = [at == titles.index(title) for at, title in enumerate(titles)]
+    places = np.cumsum(np.where(is_first, 1.5, 1))
+    ratios = np.array([ratio for _, _, ratio in bars])
+    figure = Figure(figsize=(8, 1 + 0.19 * places[-1]), layout="constrained")
     axes = figure.subplots()
-    names, fastest_peers, ratios = zip(*reversed(bars), strict=True)
-    labels = [f"{ratio:.1f}x {peer}" for peer, ratio in zip(fastest_peers, ratios, strict=True)]
-    axes.bar_label(axes.barh(names, ratios, color="#3b75af"), labels, padding=3, fontsize=8)
+    drawn = axes.barh(places, ratios, color=np.where(is_first, "#2b5d8f", "#a9c4df").tolist())
+    axes.bar_label(
+        drawn, [f"{ratio:.1f}x {peer}" for _, peer, ratio in bars], padding=3, fontsize=8
+    )
+    axes.set_yticks(places[is_first], list(dict.fromkeys(titles)))
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xlim=(0, 1.35 * max(ratios)), xlabel="times as fast as the fastest peer")
-    axes.set_title(f"One million elements, one core, {sl.simd_target()}")
+    axes.set(
+        xlim=(0, 1.25 * ratios.max()), xlabel="times as fast as each peer; the fastest is dark"
+    )
+    axes.set_title(f"Large arrays, one core, {sl.simd_target()}")
     axes.margins(y=0.01)
+    axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(DOCS / "figures" / "performance.png", dpi=90)
 
@@ -87,10 +126,12 @@ def _machine() -> str:
     )
 
 
-def write_page(features: list[Feature], results: Results) -> None:
+def write_page(features: list[Feature], results: Results, with_avx2: Results) -> None:
     listed = [feature for feature in features if feature.name in results]
-    _plot(listed, results)
-    parts = [NOTES.read_text().replace("{machine}", _machine()).rstrip()]
+    by_name = {feature.name: feature for feature in listed}
+    _plot(by_name, results)
+    headlines = _headlines(by_name, results, with_avx2)
+    parts = [NOTES.read_text().format(machine=_machine(), headlines=headlines).rstrip()]
     for section in dict.fromkeys(feature.section for feature in listed):
         parts += [f"## {section}", _section([f for f in listed if f.section == section], results)]
     (DOCS / "performance.md").write_text("\n\n".join(parts) + "\n")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special, stats
 
 import stablelik as sl
-from harness import OURS, Contenders, Feature
+from harness import OURS, SHARE_OF_GOAL, Contenders, Feature
 
 from .special import PLAIN, wide_normal
 
@@ -20,7 +20,6 @@ AIMS = {
     "cloglog": (4, 2),
     "cauchit": (6, 2),
 }
-SHARE_OF_AIM = 1.0 if sl.simd_target() == "avx512" else 0.6
 
 
 def ordinal_row(link: str, verb: str, levels: int | None) -> Feature:
@@ -38,7 +37,7 @@ def ordinal_row(link: str, verb: str, levels: int | None) -> Feature:
             yield NAIVE, lambda: np.log(cdf(ends[level] + eta) - cdf(ends[level + 1] + eta)).sum()
 
     name = f"ordinal.{verb}, {link}, " + (f"{levels} levels" if levels else "a level per record")
-    goals = {YARDSTICK: AIMS[link][verb == "derivatives"] * SHARE_OF_AIM, (YARDSTICK, 8): 0}
+    goals = {(YARDSTICK, 250_000): AIMS[link][verb == "derivatives"] * SHARE_OF_GOAL}
     sizes = (8, 1_000, 250_000) if levels else (250_000,)
     return Feature(
         "Ordinal likelihoods", name, contenders, sizes, yardsticks=(YARDSTICK,), goals=goals
@@ -61,7 +60,38 @@ def cell_row(link: str) -> Feature:
     )
 
 
+def logit_cell(n: int, rng: np.random.Generator) -> Contenders:
+    lower = rng.normal(0, 1.5, n)
+    upper = lower + 10 ** rng.uniform(-8, 1, n)
+    yield OURS, lambda: sl.links.logit.cell(lower, upper)
+    yield "naive cdf - cdf", lambda: special.expit(upper) - special.expit(lower)
+
+
+def logit_gradient(n: int, rng: np.random.Generator) -> Contenders:
+    level, intercepts, eta = rng.integers(0, 6, n), np.linspace(2, -2, 5), rng.normal(0, 1, n)
+    ends = np.concatenate([[np.inf], intercepts, [-np.inf]])
+
+    def by_hand() -> tuple[Any, ...]:
+        upper, lower = special.expit(ends[level] + eta), special.expit(ends[level + 1] + eta)
+        cell = upper - lower
+        rise, fall = upper * (1 - upper) / cell, lower * (1 - lower) / cell
+        slopes = np.bincount(level, rise, 6)[1:] - np.bincount(level, fall, 6)[:-1]
+        return np.log(cell).sum(), slopes, rise - fall
+
+    yield OURS, lambda: sl.ordinal.gradient(level, intercepts, eta)
+    yield "NumPy and SciPy", by_hand
+
+
 FEATURES = [cell_row(link) for link in AIMS] + [
+    Feature("Cells", "logit.cell, narrow and wide mixed", logit_cell, (8, 1_000, 250_000)),
+    Feature(
+        "Ordinal likelihoods",
+        "ordinal.gradient, logit, 6 levels",
+        logit_gradient,
+        (8, 1_000, 250_000),
+    ),
+]
+FEATURES += [
     ordinal_row(link, verb, levels)
     for link in AIMS
     for verb in ("loglik", "derivatives")

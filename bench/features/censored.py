@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 import stablelik as sl
-from harness import OURS, Contenders, Feature
+from harness import OURS, SHARE_OF_GOAL, Contenders, Feature
 
 BY_HAND = "NumPy and SciPy"
 LOG_SQRT_2PI = 0.5 * np.log(2 * np.pi)
@@ -68,6 +69,23 @@ def in_draws(values: Any, below: Any, prediction: Any, scale: Any) -> tuple[Any,
     return values[:8], below[:8], prediction.reshape(-1, 8), scale[:8]
 
 
+def in_columns(values: Any, below: Any, prediction: Any, scale: Any) -> tuple[Any, ...]:
+    """The parameters are the float32 columns of one matrix."""
+    return values, below, *np.column_stack([prediction, scale]).astype(np.float32).T
+
+
+def from_frame(n: int, rng: np.random.Generator) -> Contenders:
+    columns = [pd.Series(column) for column in bql_data(n, rng)]
+    obs = sl.Observations.left_censored(columns[0], censored=columns[1])
+
+    def by_hand() -> Any:
+        values, below, prediction, scale = (column.to_numpy() for column in columns)
+        return TOTALS["normal"](values, below, ~below, prediction, scale)
+
+    yield OURS, lambda: sl.censored.loglik(obs, columns[2], columns[3])
+    yield BY_HAND, by_hand
+
+
 def derivatives(n: int, rng: np.random.Generator) -> Contenders:
     values, below, prediction, scale = bql_data(n, rng)
     obs = sl.Observations.left_censored(values, censored=below)
@@ -116,7 +134,7 @@ FEATURES = [
     total_row(
         "normal total, 30% BQL",
         sizes=(8, 16, 1_000, 1_000_000, 10_000_000),
-        goals={(BY_HAND, 16): 3, (BY_HAND, 1_000_000): 6},
+        goals={(BY_HAND, 16): 3, (BY_HAND, 1_000_000): 10 * SHARE_OF_GOAL},
     ),
     total_row("normal total, none BQL", share=0.0),
     total_row("normal total, half BQL", share=0.5),
@@ -125,6 +143,8 @@ FEATURES = [
         "normal total, half BQL, sorted", "normal", 0.5, lambda v, b, *rest: (v, np.sort(b), *rest)
     ),
     total_row("normal total, draws of 8 records", arrange=in_draws),
+    total_row("normal total, strided float32", arrange=in_columns),
+    Feature("Censored data", "normal total, pandas columns", from_frame, SOME_SIZES),
     *(total_row(f"{dist} total, 30% BQL", dist) for dist in TOTALS if dist != "normal"),
     Feature("Censored data", "normal value and gradient", derivatives, SOME_SIZES),
     Feature("Censored data", "normal total, intervals", intervals, SOME_SIZES),

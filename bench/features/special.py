@@ -8,11 +8,10 @@ import numpy as np
 from scipy import special
 
 import stablelik as sl
-from harness import OURS, Contenders, Feature
+from harness import FLOOR, OURS, SHARE_OF_GOAL, Contenders, Feature
 from peers import mkl, torch_peer
 
 Draw = Callable[[int, np.random.Generator], Any]
-FLOOR = "np.negative"
 
 
 def wide_normal(n: int, rng: np.random.Generator) -> Any:
@@ -79,15 +78,14 @@ FEATURES = [
         {"SciPy": special.log_ndtr, FLOOR: np.negative},
         normal_peers("log_ndtr", "vdCdfNorm", "vdLn"),
         yardsticks=(FLOOR,),
-        goals={"SciPy": 6},
+        goals={("SciPy", 1_000_000): 10 * SHARE_OF_GOAL},
     ),
     row(
         sl.special.erfcx,
         wide_normal,
-        {"SciPy": special.erfcx, FLOOR: np.negative},
+        {"SciPy": special.erfcx},
         normal_peers("erfcx", "vdErfcx"),
-        yardsticks=(FLOOR,),
-        goals={"SciPy": 6},
+        goals={("SciPy", 1_000_000): 10 * SHARE_OF_GOAL},
     ),
     row(sl.special.ndtr, wide_normal, {"SciPy": special.ndtr}, normal_peers("ndtr", "vdCdfNorm")),
     row(
@@ -104,9 +102,8 @@ FEATURES = [
     row(
         sl.special.ndtri_exp,
         negative,
-        {"SciPy": special.ndtri_exp, FLOOR: np.negative},
-        yardsticks=(FLOOR,),
-        goals={"SciPy": 2.4},
+        {"SciPy": special.ndtri_exp},
+        goals={("SciPy", 1_000_000): 4 * SHARE_OF_GOAL},
     ),
     row(
         sl.special.expm1,
@@ -154,6 +151,7 @@ def link_rows(name: str) -> list[Feature]:
         link_row(link.cdf, wide_normal, {"naive": cdf}),
         link_row(link.logcdf, wide_normal, {"naive": lambda x: np.log(cdf(x))}),
         link_row(link.pdf, wide_normal, {"naive": pdf}),
+        link_row(link.logpdf, wide_normal, {"naive": lambda x: np.log(pdf(x))}),
         link_row(link.ppf, probability, {"naive": ppf}),
     ]
 

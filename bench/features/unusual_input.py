@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 import stablelik as sl
-from harness import OURS, Contenders, Feature
+from harness import OURS, SHARE_OF_GOAL, Contenders, Feature
 
 from .censored import bql_data
 from .special import Draw, ufunc_row, wide_normal
@@ -41,7 +41,7 @@ FEATURES = [
         {"SciPy": special.log_ndtr},
         name=f"log_ndtr, {kind}",
         sizes=(8, 1_000, 1_000_000),
-        goals={"SciPy": 2.4},
+        goals={"SciPy": 4 * SHARE_OF_GOAL},
     )
     for kind, draw in KINDS.items()
 ]

@@ -51,9 +51,12 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
 
     Missing and masked entries become NaN, which every model refuses.
     """
-    if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
-        data = as_array(name, value.data)
-        return np.where(value.mask, np.nan, data) if np.any(value.mask) else data
+    if type(value) is not np.ndarray:
+        if isinstance(value, np.ma.MaskedArray):
+            data = as_array(name, value.data)
+            return np.where(value.mask, np.nan, data) if np.any(value.mask) else data
+        if pandas_index(value) is not None and hasattr(value, "__array__"):
+            value = value.__array__()  # NumPy's search for other protocols is slow in pandas.
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         return _objects_as_floats(name, array)
@@ -85,8 +88,11 @@ def pandas_index(value: object) -> Any:
 
 def check_aligned(arguments: Iterable[tuple[str, object]]) -> Any:
     """Refuse pandas objects whose indexes differ, and return the index that they share, if any."""
-    indexes = [(name, pandas_index(value)) for name, value in arguments]
-    indexes = [(name, index) for name, index in indexes if index is not None]
+    indexes = [
+        (name, index)
+        for name, value in arguments
+        if type(value) is not np.ndarray and (index := pandas_index(value)) is not None
+    ]
     for name, index in indexes[1:]:
         if not index.equals(indexes[0][1]):
             raise DomainError(
@@ -102,6 +108,9 @@ def check_shapes(
 ) -> tuple[int, ...]:
     """The shape that these broadcast to. Refuses a column against a vector of the same length."""
     named = dict(shapes)
+    distinct = set(named.values()) - {()}
+    if len(distinct) == 1:
+        return distinct.pop()
     try:
         common = np.broadcast_shapes(*named.values())
     except ValueError:

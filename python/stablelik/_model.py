@@ -46,7 +46,9 @@ class Model:
 
     def spells_out_draws(self, named: Iterable[tuple[str, Any]]) -> bool:
         """Whether a column among these inputs is meant as draws."""
-        return any(np.ndim(value) for name, value in named if name in self.derived)
+        return bool(self.derived) and any(
+            np.ndim(value) for name, value in named if name in self.derived
+        )
 
     def pointwise(
         self, inputs: Inputs, invalid: Invalid = "raise", table: Floats | None = None
@@ -115,6 +117,6 @@ class Model:
             named.append(("weights", weights))
         check_aligned(named)
         arrays = [(name, as_array(name, value)) for name, value in named]
-        check_shapes(((name, array.shape) for name, array in arrays), self.spells_out_draws(arrays))
-        converted = tuple(array for _, array in arrays)
+        check_shapes([(name, array.shape) for name, array in arrays], self.spells_out_draws(arrays))
+        converted = tuple([array for _, array in arrays])
         return converted[: len(inputs)], None if weights is None else converted[-1]

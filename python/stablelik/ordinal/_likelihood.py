@@ -201,6 +201,7 @@ def gradient(
     terms = model.derivatives(inputs, weights, 1, None, table)
     weight_axes = 0 if weights is None else min(np.ndim(weights), 1)
     record_axes = max(np.ndim(inputs[0]), np.ndim(inputs[1]), weight_axes)
+    has_draws = terms.value.ndim > record_axes
     arrays = (*inputs[:2], terms.d_lower, terms.d_upper)
     if is_lazy(terms.value):
         from .. import _dask
@@ -209,7 +210,9 @@ def gradient(
     else:
         d_intercepts = _intercept_gradient(arrays, record_axes, inputs[4])
     return Derivatives(
-        value=compensated_sum(terms.value, axis=tuple(range(-record_axes, 0))),
+        value=compensated_sum(
+            terms.value, axis=tuple(range(-record_axes, 0)) if has_draws else None
+        ),
         d_intercepts=d_intercepts,
         d_eta=terms.d_eta,
     )
@@ -221,7 +224,8 @@ def _intercept_gradient(arrays: Sequence[Any], record_axes: int, count: int) -> 
     leading = shape[: len(shape) - record_axes]
     by_row = (math.prod(leading), math.prod(shape[len(leading) :]))
     level, highest, d_lower, d_upper = (
-        np.broadcast_to(as_array("level", array), shape).reshape(by_row) for array in arrays
+        (array if array.shape == shape else np.broadcast_to(array, shape)).reshape(by_row)
+        for array in (as_array("level", each) for each in arrays)
     )
     gradient = _core.intercept_gradient(level, highest, d_lower, d_upper, count)
     return gradient.reshape(*leading, count)

@@ -140,7 +140,7 @@ struct ResidualShape {
 template <class Standard, bool Log, class Truncated = TruncatedRecord<Standard, 0>>
 struct BqlProbability : ResidualShape<Standard, 7> {
   template <class V>
-  static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
     using Link = typename Standard::Link;
     const Mask<V> truncated = in[4] > Standard::bottom || in[5] < infinity;
     V result = 0.0;

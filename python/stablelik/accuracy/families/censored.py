@@ -82,7 +82,7 @@ def _plain_regions(model: Model) -> dict[str, Sampler]:
 
     def faint(rng: np.random.Generator, n: int) -> list[Array]:
         """Derivatives in z that underflow, with divisors that bring them back in range."""
-        low, high = (rng.uniform(*ends, n) for ends in _UNDERFLOWING[model.link])
+        low, high = (rng.uniform(start, end, n) for start, end in _UNDERFLOWING[model.link])
         kind = rng.integers(7, size=n)
         lower = np.choose(kind, [low, -np.inf, low, low, -np.inf, low, high])
         upper = np.choose(kind, [np.inf, high, high, low, low, low + 1, np.inf])

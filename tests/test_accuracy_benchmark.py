@@ -144,6 +144,13 @@ def test_too_few_digits_are_named(cases, score, pattern, named):
     assert named in message
 
 
+def test_whole_numbers_written_in_full_do_not_hide_too_few_digits(cases, score):
+    """R's write.csv gives 15 digits, but writes a number in full where that is as short."""
+    lines = answers(cases, lambda x: f"{x:.0f}" if 1e15 < x < 1e40 else f"{x:.15g}")
+    assert any(line[-20:].isdigit() for line in lines)
+    assert "15 significant digits" in score("\n".join(lines))
+
+
 @pytest.mark.parametrize(
     ("edit", "expected"),
     [
@@ -167,6 +174,12 @@ def test_a_faulty_file_gets_a_message_that_names_the_fault(cases, score, edit, e
 
 def test_a_misnamed_file_is_not_taken_for_a_missing_function(cases, score):
     assert "as in special.expm1.csv" in score("\n".join(answers(cases)), name="expm1.csv")
+
+
+def test_a_plot_of_an_unknown_format_is_named(cases, tmp_path, capsys):
+    (path := tmp_path / f"{FUNCTION}.csv").write_text("\n".join(answers(cases)))
+    assert main(["score", str(cases), str(path), "--plot", str(tmp_path / "plot.doc")]) == 2
+    assert "plot.doc is not an image's name" in capsys.readouterr().err
 
 
 def test_another_encoding_is_named(cases, score):

@@ -18,6 +18,8 @@ UNSUPPORTED = "unsupported"
 
 _COLUMNS = ("version", "case", "answer")
 _DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?")
+# R writes these in full, however few digits it gives every other number.
+_LONG_WHOLE = re.compile(r"[+-]?\d{16,}")
 _HEXADECIMAL = re.compile(r"[+-]?0x([0-9a-f]+\.?[0-9a-f]*|\.[0-9a-f]+)(p[+-]?\d+)?")
 _INFINITY = re.compile(r"[+-]?(inf|infinity|∞|1\.#inf0*)")
 _NOT_A_NUMBER = re.compile(
@@ -90,7 +92,9 @@ def _digit_shortage(texts: Sequence[str], nearest: Array) -> str | None:
     written = [
         (Decimal(text), best)
         for text, best in zip(texts, nearest.tolist(), strict=True)
-        if _DECIMAL.fullmatch(text) and 0 < abs(float(text)) < math.inf
+        if _DECIMAL.fullmatch(text)
+        and 0 < abs(float(text)) < math.inf
+        and not _LONG_WHOLE.fullmatch(text)
     ]
     inexact = {number for number, best in written if float(number) != best}
     if len(inexact) < 5:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from ._cases import BenchmarkError
 from ._score import Score
 
 _MOST_REGIONS = 90
@@ -28,6 +29,8 @@ def plot_scores(scores: Sequence[Score], programs: Sequence[str], path: Path) ->
 
     height = 1.6 + len(lines) * max(0.2, 0.06 * len(programs))
     figure = Figure(figsize=(10, height), layout="constrained")
+    if path.suffix[1:].lower() not in figure.canvas.get_supported_filetypes():
+        raise BenchmarkError(f"{path} is not an image's name: end it in .png, .pdf or .svg")
     axes = figure.subplots()
     handles = []
     for k, program in enumerate(programs):

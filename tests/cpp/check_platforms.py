@@ -26,7 +26,8 @@ def cases(tmp_path_factory):
 
 def answers_within_limits(compiler, cases, folder):
     """Has the headers answer every function's cases, and returns where the answers are."""
-    run(*compiler, *INCLUDES, ADAPTER, "-o", folder / "adapter")
+    # Some warnings come only from the optimiser.
+    run(*compiler, *INCLUDES, *WARNINGS, ADAPTER, "-o", folder / "adapter")
     run(*launcher(compiler), folder / "adapter", cases, folder / "answers")
     scores = score(CaseFolder(cases), {"C++": folder / "answers"})
     assert {each.function for each in scores} == set(CaseFolder(cases).functions)

@@ -49,7 +49,8 @@ def test_docstrings(name):
     names = {"np": np, "sl": sl}
     tests = doctest.DocTestFinder().find(module, globs=names)
     # The finder passes over ufuncs.
-    for ufunc in vars(module).values():
+    links = [value for value in vars(module).values() if isinstance(value, sl.links.Link)]
+    for ufunc in (value for owner in (module, *links) for value in vars(owner).values()):
         if isinstance(ufunc, np.ufunc) and ufunc.__module__ == name:
             tests.append(doctest.DocTestParser().get_doctest(ufunc.__doc__, names, name, None, 0))
     runner = doctest.DocTestRunner(verbose=False)

@@ -30,6 +30,20 @@ CELL_FIELDS = (
     *("d_lower", "d_upper", "d_shift"),
     *("d2_lower", "d2_upper", "d2_lower_upper", "d2_lower_shift", "d2_upper_shift", "d2_shift"),
 )
+#: For each ufunc of one argument: its meaning, and an example that holds for every link.
+_FUNCTIONS = {
+    "cdf": ("F(x), for any x", "link.cdf(link.ppf(0.25))", "0.25"),
+    "sf": ("1 - F(x), for any x", "link.sf(link.ppf(0.25))", "0.75"),
+    "logcdf": ("log F(x), for any x", "link.logcdf(link.ppf(1e-300))", "-690.776"),
+    "logsf": ("log(1 - F(x)), for any x", "link.logsf(link.ppf(1e-20))", "-1e-20"),
+    "pdf": ("F'(x), for any x", "link.cell(1.0, 1.0, 1e-20) / link.pdf(1.0)", "1e-20"),
+    "logpdf": (
+        "log F'(x), for any x",
+        "link.logpdf(1.0) - link.log_cell(1.0, 1.0, 1e-20)",
+        "46.0517",
+    ),
+    "ppf": ("The x with F(x) = p, for p from 0 to 1", "link.cdf(link.ppf(1e-300))", "1e-300"),
+}
 _BY_NAME: dict[str, "Link"] = {}
 
 
@@ -48,18 +62,25 @@ class Link:
     """
 
     def __init__(self, name: str, formula: str) -> None:
-        def ufunc(attribute: str, kernel: str, meaning: str) -> np.ufunc:
-            doc = f"{meaning}, where F(x) = {formula}. Within 8 units."
+        def ufunc(attribute: str, kernel: str, doc: str) -> np.ufunc:
             return make_ufunc(kernel.format(name), __name__, f"{name}.{attribute}", doc)
 
+        def function(attribute: str) -> np.ufunc:
+            meaning, example, result = _FUNCTIONS[attribute]
+            doc = (
+                f"{meaning}, where F(x) = {formula}. Within 8 units.\n\n"
+                f'>>> link = sl.links.{name}\n>>> print(f"{{{example}:.6g}}")\n{result}\n'
+            )
+            return ufunc(attribute, attribute + "/{}", doc)
+
         self.name = name
-        self.cdf = ufunc("cdf", "cdf/{}", "F(x), for any x")
-        self.sf = ufunc("sf", "sf/{}", "1 - F(x), for any x")
-        self.logcdf = ufunc("logcdf", "logcdf/{}", "log F(x), for any x")
-        self.logsf = ufunc("logsf", "logsf/{}", "log(1 - F(x)), for any x")
-        self.pdf = ufunc("pdf", "pdf/{}", "F'(x), for any x")
-        self.logpdf = ufunc("logpdf", "logpdf/{}", "log F'(x), for any x")
-        self.ppf = ufunc("ppf", "ppf/{}", "The x with F(x) = p, for p from 0 to 1")
+        self.cdf = function("cdf")
+        self.sf = function("sf")
+        self.logcdf = function("logcdf")
+        self.logsf = function("logsf")
+        self.pdf = function("pdf")
+        self.logpdf = function("logpdf")
+        self.ppf = function("ppf")
         self._cell = ufunc("_cell", "cell/{}/ends", "The cell")
         self._cell_of_width = ufunc("_cell_of_width", "cell/{}", "The cell")
         self._log_cell = ufunc("_log_cell", "cell_derivatives/{}/0/ends", "The log cell")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import check_aligned, check_shapes
+from ._arguments import check_aligned, check_shapes, is_lazy
 from ._errors import DomainError
 from ._model import Inputs, Model
 from ._observations import Observations
@@ -121,7 +121,8 @@ def randomized(
 
     Under a right model these are standard normal, whatever the censoring. F is conditional on the
     truncation range. ``rng`` is a seed or a NumPy Generator; the same one gives the same draws on
-    any number of threads. ``repeats`` adds a leading axis of draws.
+    any number of threads. Lazy Dask records get lazy draws, which differ from those in memory.
+    ``repeats`` adds a leading axis of draws.
 
     >>> obs = sl.Observations([-np.inf, 1.0], [-40.0, 1.0])
     >>> sl.residuals.randomized(obs, 0.0, 1.0, rng=0, repeats=2).round(2)
@@ -140,9 +141,15 @@ def randomized(
     # People simulate data and randomize scores with one seed. Without this offset, each record's
     # draw would be the very number that made its time or its noise.
     generator.random()
-    fractions = generator.random(shape)
-    # A draw of 0 would score -inf. This moves it to the middle of its step of 2^-53.
-    np.maximum(fractions, 2.0**-54, out=fractions)
+    # A draw of 0 would score -inf. It is moved to the middle of its step of 2^-53.
+    if is_lazy(*inputs):
+        import dask.array
+
+        lazy_generator = dask.array.random.default_rng(int(generator.integers(2**63)))
+        fractions = np.maximum(lazy_generator.random(shape), 2.0**-54)
+    else:
+        fractions = generator.random(shape)
+        np.maximum(fractions, 2.0**-54, out=fractions)
     return _model(dist, "quantile").pointwise((*inputs, fractions))
 
 

@@ -274,3 +274,12 @@ def test_a_fit_asks_for_its_outcome_in_memory(fit):
     assert (
         fit(lazy.compute()).loglik == fit(sl.Observations.left_censored(Y, censored=FLAGS)).loglik
     )
+
+
+def test_randomized_scores_draw_their_fractions_lazily():
+    limits = da.zeros(10**10, chunks=10**7)  # 80 GB of draws, if they were made at once
+    obs = sl.Observations.left_censored(limits, censored=True)
+    scores = [sl.residuals.randomized(obs, 0.0, 1.0, rng=1)[:10_000].compute() for _ in range(2)]
+    np.testing.assert_array_equal(*scores)
+    assert scores[0].max() < 0
+    assert np.median(scores[0]) == pytest.approx(-0.6745, abs=0.04)

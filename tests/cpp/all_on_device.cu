@@ -53,7 +53,8 @@ __device__ double of_distribution(const double* x) {
          sl::censored::derivatives<Dist>(x[0], x[1], x[2], x[3], {x[4], x[5]}).d2_scale +
          sl::residuals::bql_probability<Dist>(x[0], x[1], x[2]) +
          sl::residuals::bql_probability<Dist, true>(x[0], x[1], x[2]) +
-         sl::residuals::conditional<Dist>(x[0], x[1], x[2], x[3]);
+         sl::residuals::conditional<Dist>(x[0], x[1], x[2], x[3]) +
+         sl::residuals::quantile<Dist>(x[0], x[1], x[2], x[3], x[4]);
 }
 
 __global__ void distributions(const double* x, double* y) {

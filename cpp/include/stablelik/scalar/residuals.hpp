@@ -21,6 +21,16 @@ struct ProbabilityModel : BqlProbability<typename censored::Form<Dist>::Standard
 template <class Dist>
 using QuantileModel = QuantileScore<typename censored::Form<Dist>::Standard>;
 
+/// Takes {value, value, prediction, scale, lloq, uloq}, which checks the limits as a range.
+template <class Dist, class Standard = typename censored::Form<Dist>::Standard>
+struct ConditionalModel : ResidualShape<Standard, 6> {
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    const V with_limits[] = {in[0], in[1], in[2], in[3], in[4], in[5], in[4], in[5]};
+    ConditionalScore<Standard>::compute(with_limits, out);
+  }
+};
+
 /// P(Y < lloq) or, with `Log`, its log.
 template <class Dist, bool Log = false>
 STABLELIK_INLINE double bql_probability(double lloq, double prediction, double scale,
@@ -47,7 +57,10 @@ STABLELIK_INLINE double quantile(double lower, double upper, double prediction, 
 template <class Dist>
 STABLELIK_INLINE double conditional(double value, double prediction, double scale, double lloq,
                                     double uloq = infinity) noexcept {
-  return quantile<Dist>(value, value, prediction, scale, 0.5, {lloq, uloq});
+  const double in[] = {value, value, prediction, scale, lloq, uloq};
+  double out = 0;
+  evaluate_record<ConditionalModel<Dist>>(in, &out);
+  return out;
 }
 
 }  // namespace stablelik::STABLELIK_TARGET::residuals

@@ -6,7 +6,8 @@
 
 namespace stablelik::STABLELIK_TARGET::array::residuals {
 
-using STABLELIK_TARGET::residuals::ProbabilityModel, STABLELIK_TARGET::residuals::QuantileModel;
+using STABLELIK_TARGET::residuals::ConditionalModel, STABLELIK_TARGET::residuals::ProbabilityModel,
+    STABLELIK_TARGET::residuals::QuantileModel;
 
 /// An argument that may be left out.
 template <std::size_t Position, std::size_t Given>
@@ -43,10 +44,10 @@ Status quantile(std::size_t n, const Input (&records)[Given], double* out) noexc
 template <class Dist, std::size_t Given>
 Status conditional(std::size_t n, const Input (&records)[Given], double* out) noexcept {
   static_assert(Given == 4 || Given == 5, "give {value, prediction, scale, lloq[, uloq]}");
-  const char* const names[] = {"value", "value", "prediction", "scale", "lloq", "uloq", "value"};
+  const char* const names[] = {"value", "value", "prediction", "scale", "lloq", "uloq"};
   const Input uloq = given_or<4>(records, infinity);
-  const Input inputs[] = {records[0], records[0], records[1], records[2], records[3], uloq, 0.5};
-  return Call<7>{model_kernel<QuantileModel<Dist>>(), n, inputs, names}.write({out});
+  const Input inputs[] = {records[0], records[0], records[1], records[2], records[3], uloq};
+  return Call<6>{model_kernel<ConditionalModel<Dist>>(), n, inputs, names}.write({out});
 }
 
 }  // namespace stablelik::STABLELIK_TARGET::array::residuals

@@ -39,8 +39,8 @@ class TableHead {
   /// Reads `length` <= capacity entries.
   STABLELIK_INLINE TableHead(const double* table, int length) noexcept {
     const unsigned wanted = (1U << length) - 1;
-    low_ = _mm512_maskz_loadu_pd(wanted, table);
-    high_ = _mm512_maskz_loadu_pd(wanted >> 8, table + (length > 8 ? 8 : 0));
+    low_ = _mm512_maskz_loadu_pd(static_cast<__mmask8>(wanted), table);
+    high_ = _mm512_maskz_loadu_pd(static_cast<__mmask8>(wanted >> 8), table + (length > 8 ? 8 : 0));
   }
   /// Only the lowest bits of a position count.
   STABLELIK_INLINE Register operator[](const BitRegister& positions) const noexcept {
@@ -59,14 +59,17 @@ class ChosenLanes {
   STABLELIK_INLINE explicit ChosenLanes(unsigned bits) noexcept : bits_(bits) {}
 
 #if STABLELIK_HAS_AVX512
-  STABLELIK_INLINE std::size_t count() const noexcept { return __builtin_popcount(bits_); }
+  STABLELIK_INLINE std::size_t count() const noexcept {
+    return static_cast<std::size_t>(__builtin_popcount(bits_));
+  }
   STABLELIK_INLINE void collect(const double* lanes, double* packed) const noexcept {
     const __m512d all = _mm512_loadu_pd(lanes);
-    _mm512_storeu_pd(packed, _mm512_mask_compress_pd(all, bits_, all));
+    _mm512_storeu_pd(packed, _mm512_mask_compress_pd(all, static_cast<__mmask8>(bits_), all));
   }
   STABLELIK_INLINE void restore(const double* packed, double* lanes) const noexcept {
     _mm512_storeu_pd(lanes,
-                     _mm512_mask_expand_pd(_mm512_loadu_pd(lanes), bits_, _mm512_loadu_pd(packed)));
+                     _mm512_mask_expand_pd(_mm512_loadu_pd(lanes), static_cast<__mmask8>(bits_),
+                                           _mm512_loadu_pd(packed)));
   }
 #else
   STABLELIK_INLINE std::size_t count() const noexcept { return moves.count[bits_]; }

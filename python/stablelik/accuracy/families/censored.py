@@ -13,7 +13,7 @@ from .links import DERIVATIVE
 VALUE = Limit(32, "units")
 TRUNCATED = Limit(1e-11, "relative")
 #: The z on each side at which a link's density is subnormal or a little smaller.
-_UNDERFLOWING = {
+_UNDERFLOWING: dict[str, tuple[tuple[float, float], ...]] = {
     "probit": ((-42, -36), (36, 42)),
     "logit": ((-850, -640), (640, 850)),
     "cloglog": ((-850, -640), (6.45, 6.75)),

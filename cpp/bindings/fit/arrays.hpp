@@ -2,24 +2,30 @@
 // array alive for the length of the call.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <type_traits>
-#include <vector>
 
 #include "../bindings.hpp"
 #include "design_block.hpp"
 
 namespace stablelik::fit {
 
-/// An aligned array of exactly `size` doubles or integers.
+inline PyArrayObject* raw(py::handle array) {
+  if (!PyArray_Check(array.ptr())) throw py::type_error("expected an array");
+  return reinterpret_cast<PyArrayObject*>(array.ptr());
+}
+
+/// An aligned array of exactly `size` doubles, integers or flags.
 template <class T = double>
 PyArrayObject* checked(py::handle object, std::size_t size) {
-  auto* array = reinterpret_cast<PyArrayObject*>(object.ptr());
-  if (!PyArray_Check(object.ptr()) || !PyArray_ISBEHAVED_RO(array) ||
-      PyArray_DESCR(array)->kind != (std::is_integral_v<T> ? 'i' : 'f') ||
+  constexpr char kKind = std::is_same_v<T, bool> ? 'b' : std::is_integral_v<T> ? 'i' : 'f';
+  PyArrayObject* array = raw(object);
+  if (!PyArray_ISBEHAVED_RO(array) || PyArray_DESCR(array)->kind != kKind ||
       PyArray_ITEMSIZE(array) != sizeof(T) ||
       static_cast<std::size_t>(PyArray_SIZE(array)) != size) {
     throw py::type_error("expected an aligned array of " + std::to_string(size) + " values");
@@ -45,29 +51,50 @@ T* memory(py::handle object, std::size_t size) {
   return static_cast<T*>(PyArray_DATA(array));
 }
 
-inline std::size_t width_of(py::handle matrix) {
-  auto* array = reinterpret_cast<PyArrayObject*>(matrix.ptr());
-  if (!PyArray_Check(matrix.ptr()) || PyArray_NDIM(array) != 2) {
-    throw py::type_error("expected a matrix");
-  }
-  return static_cast<std::size_t>(PyArray_DIM(array, 1));
+inline std::size_t size_of(py::handle array) {
+  return static_cast<std::size_t>(PyArray_SIZE(raw(array)));
 }
 
-/// A new array of doubles, with its memory.
-struct NewArray {
-  NewArray(std::initializer_list<std::size_t> shape, bool zeroed = false) {
-    const std::vector<npy_intp> sizes(shape.begin(), shape.end());
-    const auto n_axes = static_cast<int>(sizes.size());
-    array = owned(zeroed ? PyArray_ZEROS(n_axes, sizes.data(), NPY_DOUBLE, 0)
-                         : PyArray_EMPTY(n_axes, sizes.data(), NPY_DOUBLE, 0));
-    data = static_cast<double*>(PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
+inline std::size_t width_of(py::handle matrix) {
+  if (PyArray_NDIM(raw(matrix)) != 2) throw py::type_error("expected a matrix");
+  return static_cast<std::size_t>(PyArray_DIM(raw(matrix), 1));
+}
+
+/// A new array of doubles of up to three axes, with its memory.
+class NewArray {
+ public:
+  using Shape = std::initializer_list<std::size_t>;
+
+  NewArray(Shape shape, bool zeroed = false) {
+    const auto n_axes = static_cast<int>(shape.size());
+    array = owned(zeroed ? PyArray_ZEROS(n_axes, sizes(shape).data(), NPY_DOUBLE, 0)
+                         : PyArray_EMPTY(n_axes, sizes(shape).data(), NPY_DOUBLE, 0));
+    data = static_cast<double*>(PyArray_DATA(raw(array)));
   }
+
+  /// A view of the first so many entries along each axis.
+  [[nodiscard]] py::object leading(Shape shape) const {
+    py::object view = owned(
+        PyArray_New(&PyArray_Type, static_cast<int>(shape.size()), sizes(shape).data(), NPY_DOUBLE,
+                    PyArray_STRIDES(raw(array)), data, 0, NPY_ARRAY_WRITEABLE, nullptr));
+    if (PyArray_SetBaseObject(raw(view), array.inc_ref().ptr()) != 0) throw py::error_already_set();
+    return view;
+  }
+
   py::object array;
   double* data;
+
+ private:
+  static std::array<npy_intp, 3> sizes(Shape shape) {
+    std::array<npy_intp, 3> converted{};
+    std::copy(shape.begin(), shape.end(), converted.begin());
+    return converted;
+  }
 };
 
 inline Covariates plain_covariates(const py::tuple& arrays, std::size_t n) {
   Covariates covariates;
+  covariates.columns.reserve(arrays.size());
   for (const py::handle array : arrays) {
     const Column column = view(array, n);
     covariates.columns.push_back({column.data, column.stride, 0, 1});

@@ -190,17 +190,17 @@ struct NewtonSystem {
   std::vector<double> information;
 };
 
-/// With `less_gram`, the coefficients' information lacks the design's Gram matrix. That is all that
-/// the exact records of a normal model contribute, so only the others need be visited.
+/// Given the design's `gram` matrix, the coefficients' information is summed as a correction to it.
+/// The exact records of a normal model need none, so only the others are visited for that.
 inline NewtonSystem newton_system(const CensoredRecords& records, const Covariates& covariates,
-                                  const double* coef, double scale, Units units, bool less_gram,
+                                  const double* coef, double scale, Units units, const double* gram,
                                   const Checkpoint& checkpoint) {
   const std::size_t n_columns = covariates.n_columns();
   const std::size_t scale_start = DesignBlock::products_size(n_columns);
   const std::size_t gram_start = scale_start + DesignBlock::products_size(1);
   const double square = scale * scale;
   // Rounded as the kernel rounds an exact record's curvature, so that the two cancel to 0.
-  const double omitted = less_gram ? (1 / scale) * (1 / scale) : 0;
+  const double omitted = gram != nullptr ? (1 / scale) * (1 / scale) : 0;
   std::atomic<bool> valid = true;
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, records.weights);
@@ -215,7 +215,7 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
       double* curvature = terms[TermBlock::kD2Eta];
       for (std::size_t i = 0; i < block.padded_size(); ++i)
         curvature[i] = (curvature[i] + omitted) * weights[i];
-      if (less_gram) block.drop_zeros(curvature);
+      if (gram != nullptr) block.drop_zeros(curvature);
       block.add_gram(curvature, sums + gram_start);
     }
   };
@@ -236,6 +236,7 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
     information(t, i) = information(i, t);
     for (std::size_t j = 0; j < n_columns; ++j) {
       information(i, j) = -square * DesignBlock::gram_entry(&sums[gram_start], n_columns, i, j);
+      if (gram != nullptr) information(i, j) += gram[i * n_columns + j];
     }
   }
   system.gradient[t] = -scale * sums[TermBlock::kDScale];

@@ -47,6 +47,8 @@ struct ColumnRoutines {
   /// kLeftColumns, and r below n_columns rounded up to a multiple of kRightColumns.
   void (*add_products)(const double* block, std::size_t n_columns, const double* left,
                        const double* weights, std::size_t n, double* sums) noexcept;
+  /// The greatest absolute value in any vector; NaN unless all are finite.
+  double (*largest)(const double* values, std::size_t n) noexcept;
 };
 
 }  // namespace stablelik::fit

@@ -87,4 +87,48 @@ inline std::vector<ColumnSummary> summarize_columns(const Covariates& covariates
   return summaries;
 }
 
+/// What standardises each covariate, and the weighted mean of (1, z) (1, z)' that results.
+struct Scaling {
+  std::vector<double> centre;
+  std::vector<double> spread;
+  std::vector<double> gram;
+  /// The first covariate that varies by rounding alone, or the number of covariates.
+  std::size_t first_constant;
+};
+
+/// Scales each covariate to a mean square of 1, about its mean if `centred`, and a constant one by
+/// its size.
+inline Scaling find_scaling(Covariates covariates, const std::vector<ColumnSummary>& summaries,
+                            Column weights, std::size_t n_records, double total_weight,
+                            bool centred, const Checkpoint& checkpoint) {
+  const std::size_t count = summaries.size();
+  Scaling found{std::vector<double>(count), std::vector<double>(count), {}, count};
+  std::vector<bool> constant(count);
+  for (std::size_t j = count; j-- > 0;) {
+    const auto [low, high, sum] = summaries[j];
+    const double centre = centred ? std::clamp(sum / total_weight, low, high) : 0;
+    // Dividing by the reach first keeps squares from overflowing or underflowing.
+    const double reach = std::max(high - centre, centre - low);
+    const double magnitude = std::max(high, -low);
+    constant[j] = reach <= 4 * std::numeric_limits<double>::epsilon() * magnitude;
+    if (constant[j]) found.first_constant = j;
+    found.spread[j] = constant[j] ? std::max(magnitude, 1.0) : reach;
+    covariates.columns[j].centre = found.centre[j] = centre;
+    covariates.columns[j].factor = 1 / found.spread[j];
+  }
+
+  const std::size_t size = covariates.n_columns();
+  found.gram = gram_matrix(covariates, weights, n_records, checkpoint);
+  for (double& entry : found.gram) entry /= total_weight;
+  std::vector<double> norms(size, 1.0);
+  for (std::size_t j = 0; j < count; ++j) {
+    if (!constant[j]) norms[j + 1] = std::sqrt(found.gram[(j + 1) * (size + 1)]);
+    found.spread[j] *= norms[j + 1];
+  }
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j < size; ++j) found.gram[i * size + j] /= norms[i] * norms[j];
+  }
+  return found;
+}
+
 }  // namespace stablelik::fit

@@ -1,7 +1,7 @@
 // Python's view of the ordinal fit's passes. Python owns every array, so a fit can be pickled.
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 
 #include "../bindings.hpp"
@@ -26,9 +26,8 @@ const RowRoutines& row_routines() {
   return *routines;
 }
 
-const Kernel& cell_kernel(py::handle records) {
-  const auto link = records.attr("link").cast<std::string>();
-  return find_kernel(("cell_derivatives/" + link + "/2").c_str());
+const Kernel& cell_kernel(const py::tuple& records) {
+  return find_kernel(records[0].cast<std::string>().c_str());
 }
 
 Rows read_rows(py::handle matrix, std::size_t n) {
@@ -36,19 +35,19 @@ Rows read_rows(py::handle matrix, std::size_t n) {
   return {memory(matrix, n * width), width};
 }
 
-/// From ordinal._records.Records.
-OrdinalRecords read_records(py::handle source) {
+/// From ordinal._records.Records.parts.
+OrdinalRecords read_records(const py::tuple& parts) {
   OrdinalRecords records = {};
-  const std::size_t n = records.size = py::len(source.attr("level"));
-  records.n_intercepts = source.attr("n_intercepts").cast<std::int32_t>();
-  records.level = memory<std::int32_t>(source.attr("level"), n);
-  records.highest = memory<std::int32_t>(source.attr("highest"), n);
-  records.weights = memory(source.attr("weights"), n);
-  records.offset = memory(source.attr("offset"), n);
-  records.x = read_rows(source.attr("x"), n);
-  records.z = read_rows(source.attr("z"), n);
-  records.node_size = source.attr("node_size").cast<std::size_t>();
-  records.shape = memory(source.attr("shape"), static_cast<std::size_t>(records.n_intercepts));
+  const std::size_t n = records.size = py::len(parts[3]);
+  records.n_intercepts = parts[1].cast<std::int32_t>();
+  records.node_size = parts[2].cast<std::size_t>();
+  records.level = memory<std::int32_t>(parts[3], n);
+  records.highest = memory<std::int32_t>(parts[4], n);
+  records.weights = memory(parts[5], n);
+  records.offset = memory(parts[6], n);
+  records.x = read_rows(parts[7], n);
+  records.z = read_rows(parts[8], n);
+  records.shape = memory(parts[9], static_cast<std::size_t>(records.n_intercepts));
   if (records.z.width > 0) {
     records.effects = records.shape == nullptr ? Effects::kFree : Effects::kConstrained;
   }
@@ -71,7 +70,7 @@ void gather(const py::tuple& parts, py::handle place_array, py::handle matrix) {
   without_gil([&] { gather_rows(covariates.columns, place, n, rows, width); });
 }
 
-py::object cells(py::handle source, py::handle parameter_array, bool movements) {
+py::object cells(const py::tuple& source, py::handle parameter_array, bool movements) {
   const OrdinalRecords records = read_records(source);
   const double* parameters = read_parameters(records, parameter_array);
   const NewArray result({3, records.size});
@@ -80,10 +79,21 @@ py::object cells(py::handle source, py::handle parameter_array, bool movements) 
   return result.array;
 }
 
-/// One pass: at `parameters`, or over known `terms` (the gradient alone if they are just slopes).
-/// Returns the value, the gradient's two parts, and then the arrays of the information.
-py::list sums(py::handle source, py::handle parameter_array, py::handle term_array, bool reflect,
-              double ridge, bool keep_links) {
+py::object advance(py::handle parameter_array, py::handle step_array, std::size_t n_intercepts,
+                   py::handle linear) {
+  const std::size_t size = fit::size_of(parameter_array);
+  const double* parameters = memory(parameter_array, size);
+  const double* step = memory(step_array, size);
+  const NewArray moved({size});
+  for (std::size_t k = 0; k < size; ++k) moved.data[k] = parameters[k] + step[k];
+  keep_in_order(parameters, step, n_intercepts, memory<bool>(linear, n_intercepts - 1), moved.data);
+  return moved.array;
+}
+
+/// One pass: at `parameters`, or over known `terms`. Returns the fields of ordinal._records.Sums,
+/// or the gradient alone if the terms are just slopes.
+py::object sums(const py::tuple& source, py::handle parameter_array, py::handle term_array,
+                bool reflect, double ridge, bool keep_links) {
   const OrdinalRecords records = read_records(source);
   const Kernel& kernel = cell_kernel(source);
   const double* parameters = read_parameters(records, parameter_array);
@@ -91,72 +101,85 @@ py::list sums(py::handle source, py::handle parameter_array, py::handle term_arr
   const double* terms = memory(term_array, n_terms * records.size);
   const Schedule schedule = make_schedule(records, STABLELIK_TARGET::get_num_threads());
 
-  py::list result;
-  const auto table = [&](std::initializer_list<std::size_t> shape) {
-    const NewArray zeros(shape, true);
-    result.append(zeros.array);
-    return zeros.data;
-  };
+  const auto count = static_cast<std::size_t>(records.n_intercepts);
+  const std::size_t r = records.node_size;
   const std::size_t w = records.effects == Effects::kFree ? records.z.width : 1;
   const std::size_t width = records.border_width();
+  const NewArray node_gradient({schedule.n_rows, w}, true);
+  const NewArray gradient({records.n_nodes() + width}, true);
   Sums out = {};
-  out.node_gradient = table({schedule.n_rows, w});
-  out.border_gradient = table({width});
-  if (n_terms == kTermCount) {
-    out.ground = table({schedule.n_rows, records.node_size, w});
-    out.link = table({schedule.n_rows, records.node_size, w});
-    out.border = table({schedule.n_rows * records.node_size, width});
-    out.corner = table({width, width});
-    double* record_links = table({keep_links ? records.size : 0});
-    out.record_links = keep_links ? record_links : nullptr;
+  out.node_gradient = node_gradient.data;
+  out.border_gradient = gradient.data + records.n_nodes();
+  const auto pass = [&] {
+    double value = 0;
+    if (terms == nullptr) {
+      value = accumulate(records, schedule, kernel, parameters, {reflect, ridge}, out);
+    } else {
+      accumulate_known(records, schedule, terms, {reflect, ridge}, out);
+    }
+    for (std::size_t term = 0; term < r; ++term) {
+      for (std::size_t j = 0; j < count; ++j)
+        gradient.data[j * r + term] = node_gradient.data[j * w + term];
+    }
+    return value;
+  };
+  if (n_terms != kTermCount) {
+    without_gil(pass);
+    return gradient.array;
   }
-  const Damping damping = {reflect, ridge};
-  const double value = without_gil([&] {
-    if (terms == nullptr) return accumulate(records, schedule, kernel, parameters, damping, out);
-    accumulate_known(records, schedule, terms, damping, out);
-    return 0.0;
-  });
-  result.insert(0, value);
-  return result;
+
+  const NewArray ground({schedule.n_rows, r, w}, true);
+  const NewArray link({schedule.n_rows, r, w}, true);
+  const NewArray border({schedule.n_rows * r, width}, true);
+  const NewArray corner({width, width}, true);
+  const NewArray record_links({keep_links ? records.size : 0}, true);
+  out.ground = ground.data;
+  out.link = link.data;
+  out.border = border.data;
+  out.corner = corner.data;
+  out.record_links = keep_links ? record_links.data : nullptr;
+  return py::make_tuple(without_gil(pass), gradient.array, ground.leading({count, r, r}),
+                        link.leading({count - 1, r, r}), border.leading({count * r, width}),
+                        corner.array, record_links.array);
 }
 
-/// From ordinal._layout.Factor.
-Skyline read_skyline(py::handle source) {
-  const std::size_t size = py::len(source.attr("pivots"));
-  const auto* starts = memory<std::int64_t>(source.attr("starts"), size + 1);
-  return {size, starts, memory(source.attr("links"), static_cast<std::size_t>(starts[size])),
-          memory(source.attr("pivots"), size)};
+/// From ordinal._layout.Factor: (starts, links, pivots).
+Skyline read_skyline(const py::tuple& parts) {
+  const std::size_t size = py::len(parts[2]);
+  const auto* starts = memory<std::int64_t>(parts[0], size + 1);
+  return {size, starts, memory(parts[1], static_cast<std::size_t>(starts[size])),
+          memory(parts[2], size)};
 }
 
-template <auto kRoutine>
-void half_solve(py::handle source, py::handle border, py::handle vector) {
-  const Skyline matrix = read_skyline(source);
-  const Rows reduced = read_rows(border, matrix.size);
-  double* values = memory(vector, matrix.size + reduced.width);
-  without_gil([&] { kRoutine(matrix, row_routines(), reduced, values); });
-}
-
-void find_inverse_diagonal(py::handle source, py::handle diagonal) {
-  const Skyline matrix = read_skyline(source);
-  double* values = memory(diagonal, matrix.size);
-  without_gil([&] { inverse_diagonal(matrix, values); });
-}
-
-bool factor_skyline(py::handle source) {
-  const Skyline matrix = read_skyline(source);
-  return without_gil([&] { return factor(matrix); });
-}
-
-py::object forward_rows(py::handle source, py::handle border) {
+bool eliminate_nodes(const py::tuple& source, py::handle border, py::handle corner) {
   const Skyline matrix = read_skyline(source);
   const std::size_t width = width_of(border);
   double* rows = memory(border, matrix.size * width);
-  const NewArray gram({width, width}, true);
-  without_gil([&] { forward_border(matrix, row_routines(), rows, width, gram.data); });
-  return gram.array;
+  double* schur = memory(corner, width * width);
+  return without_gil([&] { return eliminate(matrix, row_routines(), rows, width, schur); });
 }
 
-void backward_rows(py::handle source, py::handle border) {
+/// With None for `border` and `root`, this solves with the nodes' block alone.
+py::object solve_system(const py::tuple& source, py::handle border, py::handle root_array,
+                        py::handle vector) {
+  const Skyline matrix = read_skyline(source);
+  const Rows reduced = border.is_none() ? Rows{} : read_rows(border, matrix.size);
+  const double* root = memory(root_array, reduced.width * reduced.width);
+  const std::size_t size = matrix.size + reduced.width;
+  const NewArray solution({size});
+  std::copy_n(memory(vector, size), size, solution.data);
+  without_gil([&] { solve(matrix, row_routines(), reduced, root, solution.data); });
+  return solution.array;
+}
+
+py::object find_inverse_diagonal(const py::tuple& source) {
+  const Skyline matrix = read_skyline(source);
+  const NewArray diagonal({matrix.size});
+  without_gil([&] { inverse_diagonal(matrix, diagonal.data); });
+  return diagonal.array;
+}
+
+void backward_rows(const py::tuple& source, py::handle border) {
   const Skyline matrix = read_skyline(source);
   const std::size_t width = width_of(border);
   double* rows = memory(border, matrix.size * width);
@@ -171,7 +194,7 @@ Groups read_groups(py::handle source, std::size_t n) {
 }
 
 /// Updates `modes`. Returns None, or the totals, terms, sigma_cross, factors and reflected parts.
-py::object integrate_groups(py::handle source, py::handle grouping, py::handle cell_array,
+py::object integrate_groups(const py::tuple& source, py::handle grouping, py::handle cell_array,
                             double sigma, py::handle modes) {
   const OrdinalRecords records = read_records(source);
   const Kernel& kernel = cell_kernel(source);
@@ -218,11 +241,10 @@ void bind(py::module_& module) {
   module.def("ordinal_sums", &sums);
   module.def("ordinal_integrate", &integrate_groups);
   module.def("ordinal_couple", &couple);
-  module.def("skyline_factor", &factor_skyline);
-  module.def("skyline_forward", &half_solve<forward>);
-  module.def("skyline_backward", &half_solve<backward>);
+  module.def("ordinal_advance", &advance);
+  module.def("skyline_eliminate", &eliminate_nodes);
+  module.def("skyline_solve", &solve_system);
   module.def("skyline_inverse_diagonal", &find_inverse_diagonal);
-  module.def("skyline_forward_rows", &forward_rows);
   module.def("skyline_backward_rows", &backward_rows);
 }
 

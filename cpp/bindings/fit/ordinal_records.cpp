@@ -109,6 +109,21 @@ void find_all_movements(const OrdinalRecords& records, const double* direction, 
   });
 }
 
+void keep_in_order(const double* parameters, const double* step, std::size_t count,
+                   const bool* linear, double* moved) {
+  double regained = 0;
+  double at_middle = 0;
+  for (std::size_t j = 0; j + 1 < count; ++j) {
+    const double shrinkage = std::max(step[j + 1] - step[j], 0.0);
+    const double gap = parameters[j] - parameters[j + 1];
+    const bool is_straight = gap - shrinkage > 1 || (linear != nullptr && linear[j]);
+    if (!is_straight && gap + shrinkage > 0) regained += shrinkage * shrinkage / (gap + shrinkage);
+    moved[j + 1] -= regained;
+    if (j == (count - 1) / 2) at_middle = regained;
+  }
+  for (std::size_t j = 0; j < count; ++j) moved[j] += at_middle;  // hold the middle still
+}
+
 // Reading in the caller's order and writing whole rows suits every layout of the columns.
 void gather_rows(const std::vector<fit::ScaledColumn>& columns, const std::int64_t* place,
                  std::size_t n, double* rows, std::size_t width) {

@@ -64,6 +64,15 @@ void find_all_cells(const OrdinalRecords& records, const double* parameters, Cel
 /// amount of no meaning, and `width` is scratch space.
 void find_all_movements(const OrdinalRecords& records, const double* direction, Cells movements);
 
+/// Bends the straight step that led to `moved`, so that the first `count` parameters still descend.
+///
+/// A narrow level adds about log(gap) - c gap to the objective. Where Newton's method would
+/// multiply that gap by 1 + r, the maximum is at 1/(1 - r) times it, which is positive. So one
+/// level that must shrink a lot does not shorten the step for a million others. Gaps that stay
+/// wide, and those marked in `linear` (which may be null), keep the straight step.
+void keep_in_order(const double* parameters, const double* step, std::size_t count,
+                   const bool* linear, double* moved);
+
 /// Writes record i of the columns, standardised, to row `place[i]`, or nowhere if that is negative.
 void gather_rows(const std::vector<fit::ScaledColumn>& columns, const std::int64_t* place,
                  std::size_t n, double* rows, std::size_t width);

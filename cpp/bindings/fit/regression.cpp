@@ -38,6 +38,11 @@ void check_for_interrupt() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
+double largest(py::handle array) {
+  const std::size_t size = size_of(array);
+  return column_routines().largest(memory(array, size), size);
+}
+
 py::object column_summaries(const py::tuple& arrays, py::handle weight_array, std::size_t n) {
   const Covariates columns = plain_covariates(arrays, n);
   const Column weights = view(weight_array, n);
@@ -53,6 +58,21 @@ py::object design_gram(const py::tuple& parts, py::handle weight_array, std::siz
   const Column weights = view(weight_array, n);
   const auto pass = [&] { return gram_matrix(covariates, weights, n, check_for_interrupt); };
   return to_array(without_gil(pass), {covariates.n_columns(), covariates.n_columns()});
+}
+
+py::tuple design_scaling(const py::tuple& arrays, py::handle summary_array, py::handle weight_array,
+                         std::size_t n, double total_weight, bool centred) {
+  const Covariates columns = plain_covariates(arrays, n);
+  const std::size_t count = arrays.size();
+  const double* row = memory(summary_array, 3 * count);
+  std::vector<ColumnSummary> summaries;
+  for (; summaries.size() < count; row += 3) summaries.push_back({row[0], row[1], row[2]});
+  const Column weights = view(weight_array, n);
+  const Scaling found = without_gil([&] {
+    return find_scaling(columns, summaries, weights, n, total_weight, centred, check_for_interrupt);
+  });
+  return py::make_tuple(to_array(found.centre, {count}), to_array(found.spread, {count}),
+                        to_array(found.gram, {count + 1, count + 1}), found.first_constant);
 }
 
 py::tuple censored_survey(const py::tuple& parts) {
@@ -79,12 +99,13 @@ py::object censored_residual_moments(const py::tuple& record_parts,
 
 py::tuple censored_newton_system(const py::tuple& record_parts, const py::tuple& covariate_parts,
                                  py::handle coef_array, double scale, double origin, double unit,
-                                 bool less_gram) {
+                                 py::handle gram_array) {
   const CensoredRecords records = read_records(record_parts);
   const Covariates covariates = read_covariates(covariate_parts, records.size);
   const double* coef = memory(coef_array, covariates.n_columns());
+  const double* gram = memory(gram_array, covariates.n_columns() * covariates.n_columns());
   const NewtonSystem system = without_gil([&] {
-    return newton_system(records, covariates, coef, scale, {origin, unit}, less_gram,
+    return newton_system(records, covariates, coef, scale, {origin, unit}, gram,
                          check_for_interrupt);
   });
   const std::size_t size = system.gradient.size();
@@ -93,6 +114,8 @@ py::tuple censored_newton_system(const py::tuple& record_parts, const py::tuple&
 }
 
 const Binding binding([](py::module_& module) {
+  module.def("largest", &largest);
+  module.def("design_scaling", &design_scaling);
   module.def("column_summaries", &column_summaries);
   module.def("design_gram", &design_gram);
   module.def("censored_survey", &censored_survey);

@@ -73,8 +73,6 @@ bool factor_tridiagonal(const Skyline& matrix) {
   return is_valid_pivot(matrix.pivots[matrix.size - 1]);
 }
 
-}  // namespace
-
 bool factor(const Skyline& matrix) {
   if (is_tridiagonal(matrix)) return factor_tridiagonal(matrix);
   const Columns columns(matrix);
@@ -98,6 +96,7 @@ bool factor(const Skyline& matrix) {
   return true;
 }
 
+/// nodes <- L⁻¹ nodes, then border -= reduced' D⁻¹ nodes.
 void forward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector) {
   double weights[kBlock];
   double previous = 0;  // kept in a register, because each node waits for it
@@ -119,6 +118,7 @@ void forward(const Skyline& factored, const RowRoutines& routines, Rows reduced,
   }
 }
 
+/// nodes <- L'⁻¹ D⁻¹ (nodes - reduced border).
 void backward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector) {
   double products[kBlock];
   for (std::size_t begin = 0; begin < factored.size; begin += kBlock) {
@@ -138,6 +138,20 @@ void backward(const Skyline& factored, const RowRoutines& routines, Rows reduced
   }
 }
 
+/// vector <- (root root')⁻¹ vector.
+void solve_corner(const double* root, std::size_t width, double* vector) {
+  for (std::size_t i = 0; i < width; ++i) {
+    const double* row = root + i * width;
+    vector[i] = (vector[i] - std::inner_product(row, row + i, vector, 0.0)) / row[i];
+  }
+  for (std::size_t i = width; i-- > 0;) {
+    const double* row = root + i * width;
+    const double known = vector[i] /= row[i];
+    for (std::size_t j = 0; j < i; ++j) vector[j] -= row[j] * known;
+  }
+}
+
+/// border <- L⁻¹ border, and the lower triangle of gram += border' D⁻¹ border.
 void forward_border(const Skyline& factored, const RowRoutines& routines, double* border,
                     std::size_t width, double* gram) {
   double weights[kBlock];
@@ -153,6 +167,24 @@ void forward_border(const Skyline& factored, const RowRoutines& routines, double
     const Rows block = {border + begin * width, width};
     routines.add_gram(block, block, weights, end - begin, gram, width);
   }
+}
+
+}  // namespace
+
+bool eliminate(const Skyline& matrix, const RowRoutines& routines, double* border,
+               std::size_t width, double* corner) {
+  if (!factor(matrix)) return false;
+  std::vector<double> gram(width * width);
+  forward_border(matrix, routines, border, width, gram.data());
+  for (std::size_t k = 0; k < gram.size(); ++k) corner[k] -= gram[k];
+  return true;
+}
+
+void solve(const Skyline& factored, const RowRoutines& routines, Rows reduced, const double* root,
+           double* vector) {
+  forward(factored, routines, reduced, vector);
+  solve_corner(root, reduced.width, vector + factored.size);
+  backward(factored, routines, reduced, vector);
 }
 
 void backward_border(const Skyline& factored, double* border, std::size_t width) {

@@ -31,21 +31,16 @@ struct Skyline {
   }
 };
 
-/// Factors in place. Returns false if the matrix is not positive definite.
-bool factor(const Skyline& matrix);
+/// Eliminates the nodes from [[matrix, border], [border', corner]], in place: factors the matrix,
+/// turns the border into L⁻¹ border, and the corner's lower triangle into the Schur complement.
+/// Returns false if the matrix is not positive definite.
+bool eliminate(const Skyline& matrix, const RowRoutines& routines, double* border,
+               std::size_t width, double* corner);
 
-// The two halves of a solve with a border B, for `reduced` = L⁻¹ B. `vector` holds the nodes and
-// then the border; between the halves, the caller solves the border's own small system.
-
-/// nodes <- L⁻¹ nodes, then border -= reduced' D⁻¹ nodes.
-void forward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector);
-
-/// nodes <- L'⁻¹ D⁻¹ (nodes - reduced border).
-void backward(const Skyline& factored, const RowRoutines& routines, Rows reduced, double* vector);
-
-/// border <- L⁻¹ border, and the lower triangle of gram += border' D⁻¹ border.
-void forward_border(const Skyline& factored, const RowRoutines& routines, double* border,
-                    std::size_t width, double* gram);
+/// Solves with that whole system in place, given the `reduced` border and the lower Cholesky `root`
+/// of the Schur complement. `vector` holds the nodes and then the border.
+void solve(const Skyline& factored, const RowRoutines& routines, Rows reduced, const double* root,
+           double* vector);
 
 /// border <- L'⁻¹ D⁻¹ border.
 void backward_border(const Skyline& factored, double* border, std::size_t width);

@@ -47,8 +47,10 @@ void load(const fit::ScaledColumn* columns, std::size_t n_columns, std::size_t f
       for (std::ptrdiff_t i = 0; i < run; i += line) prefetch(source, (ahead + i) * stride);
 #pragma GCC unroll 8
       for (std::ptrdiff_t i = 0; i < run; i += Register::size) {
-        const Register values =
-            load_strided(source + i * stride, stride, std::make_index_sequence<Register::size>());
+        const Register values = stride == 1
+                                    ? Register::load_unaligned(source + i)
+                                    : load_strided(source + i * stride, stride,
+                                                   std::make_index_sequence<Register::size>());
         ((values - centre) * factor).store_aligned(target + i);
       }
     }
@@ -86,10 +88,12 @@ void combine(const double* block, std::size_t n_columns, const double* coefficie
 }
 
 void add_tile(const double* left, const double* right, std::size_t n, double* sums) noexcept {
-  Register tile[kRightColumns][kLeftColumns];
-  for (auto& column : tile) {
-    for (Register& sum : column) sum = 0.0;
-  }
+  // haddp reduces a register's worth of sums at once, so the tile is padded for it.
+  constexpr std::size_t kTile = kRightColumns * kLeftColumns;
+  constexpr std::size_t kPadded = (kTile + Register::size - 1) / Register::size * Register::size;
+  Register tile[kPadded];
+#pragma GCC unroll 16
+  for (Register& sum : tile) sum = 0.0;
   for (std::size_t i = 0; i < n; i += Register::size) {
     Register factors[kRightColumns];
 #pragma GCC unroll 4
@@ -101,14 +105,18 @@ void add_tile(const double* left, const double* right, std::size_t n, double* su
       const Register factor = Register::load_aligned(left + l * kColumnStride + i);
 #pragma GCC unroll 4
       for (std::size_t r = 0; r < kRightColumns; ++r) {
-        tile[r][l] = xsimd::fma(factor, factors[r], tile[r][l]);
+        Register& sum = tile[r * kLeftColumns + l];
+        sum = xsimd::fma(factor, factors[r], sum);
       }
     }
   }
-#pragma GCC unroll 12
-  for (std::size_t k = 0; k < kRightColumns * kLeftColumns; ++k) {
-    sums[k] += xsimd::reduce_add(tile[k / kLeftColumns][k % kLeftColumns]);
+  alignas(64) double totals[kPadded];
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < kPadded; k += Register::size) {
+    xsimd::haddp(tile + k).store_aligned(totals + k);
   }
+#pragma GCC unroll 12
+  for (std::size_t k = 0; k < kTile; ++k) sums[k] += totals[k];
 }
 
 void add_products(const double* block, std::size_t n_columns, const double* left,
@@ -126,7 +134,28 @@ void add_products(const double* block, std::size_t n_columns, const double* left
   }
 }
 
-constexpr fit::ColumnRoutines routines{load, summarize, combine, add_products};
+double largest(const double* values, std::size_t n) noexcept {
+  // Zero times a value is NaN if the value is not finite, and a sum keeps that.
+  Register highs = 0.0, zeros = 0.0;
+  std::size_t i = 0;
+  for (; i + Register::size <= n; i += Register::size) {
+    const Register sizes = xsimd::abs(Register::load_unaligned(values + i));
+    highs = xsimd::max(highs, sizes);
+    zeros += sizes * 0.0;
+  }
+  alignas(64) double lanes[Register::size];
+  (highs + zeros).store_aligned(lanes);
+  double high = 0, zero = 0;
+  const auto take = [&](double size) {
+    high = size > high ? size : high;
+    zero += size * 0;
+  };
+  for (const double lane : lanes) take(lane);
+  for (; i < n; ++i) take(__builtin_fabs(values[i]));
+  return high + zero;
+}
+
+constexpr fit::ColumnRoutines routines{load, summarize, combine, add_products, largest};
 
 }  // namespace
 

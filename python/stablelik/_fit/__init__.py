@@ -1,10 +1,11 @@
 """What the censored and ordinal fits share: designs, Newton's method and reports."""
 
+from .._core import largest
 from ._basis import Basis, find_basis
 from ._blas import scipy_linalg, serial_blas
 from ._columns import Floats, count_records, read_probabilities, read_vector, read_weights
 from ._design import Design, Encoder, read_design
-from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, largest, maximize
+from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, maximize
 from ._report import (
     Estimates,
     Summary,

@@ -19,7 +19,7 @@ _DECORRELATE_BELOW = 1e-2
 _COLLINEAR_BELOW = 1e-10
 
 
-@dataclass(frozen=True)
+@dataclass
 class Basis:
     """Internal covariates Z = ((X − centre) / spread) @ rotation, of weighted mean square 1.
 
@@ -45,8 +45,12 @@ class Basis:
     @cached_property
     def transform(self) -> Floats:
         """T in coef = T @ internal. The user's intercept is the internal one − centre @ coef."""
-        rotation = np.eye(len(self.spread)) if self.rotation is None else self.rotation
-        return rotation / self.spread[:, np.newaxis]
+        return self.to_user(np.eye(len(self.spread)))
+
+    def to_user(self, internal: Floats) -> Floats:
+        """`transform` @ a vector or a matrix of internal coefficients."""
+        rotated = internal if self.rotation is None else self.rotation @ internal
+        return (rotated.T / self.spread).T
 
     def to_internal(self, coef: Floats) -> Floats:
         """The internal coefficients for the user's."""
@@ -62,37 +66,28 @@ class Basis:
         return [names[j] for j in order if shares[j] > 0.02 * shares[order[0]]]
 
 
+_NO_COLUMNS = Basis(np.zeros(0), np.ones(0), None, np.ones((1, 1)))
+
+
 def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = True) -> Basis:
     """Centre (if the design has an intercept) and scale, refusing constant or collinear columns.
 
     A penalised fit, which needs no full rank, passes `check_rank=False`.
     """
     if not design.columns:
-        return Basis(np.zeros(0), np.ones(0), None, np.ones((1, 1)))
+        return _NO_COLUMNS
     total = float(design.n_records if weights is None else weights.sum())
-    low, high, sums = design.summaries(weights)
-    mean = sums / total
-    centre = (
-        np.minimum(np.maximum(mean, low), high) if design.encoder.intercept else np.zeros_like(mean)
+    summaries = design.summaries(weights)
+    centre, spread, gram, first_constant = _core.design_scaling(
+        design.columns, summaries, weights, design.n_records, total, design.encoder.intercept
     )
-    # Dividing by the reach first keeps squares from overflowing or underflowing.
-    reach = np.maximum(high - centre, centre - low)
-    magnitude = np.maximum(high, -low)
-    constant = reach <= 4 * 2.0**-52 * magnitude
-    if constant.any():
-        if check_rank:
-            _refuse_constant(design, int(constant.argmax()), low)
-        reach[constant] = np.maximum(magnitude[constant], 1.0)
-
-    gram = _core.design_gram((design.columns, centre, reach), weights, design.n_records) / total
-    norms = np.sqrt(gram.diagonal())
-    norms[1:][constant] = 1.0
-    spread = reach * norms[1:]
-    gram /= norms * norms[:, np.newaxis]
+    if check_rank and first_constant < len(design.columns):
+        _refuse_constant(design, first_constant, summaries[:, 0])
     if not check_rank or _is_well_conditioned(gram[1:, 1:]):
         return Basis(centre, spread, None, gram)
 
     triangle = _triangular_factor(design, weights, centre, spread) / np.sqrt(total)
+    magnitude = np.abs(summaries[:, :2]).max(axis=1)
     _check_rank(design, weights, triangle, design.resolution * magnitude / spread)
     rotation = np.asarray(np.linalg.inv(triangle), np.float64)
     return Basis(centre, spread, rotation, gram)

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from .._errors import DomainError
 from ._columns import Floats, check_finite, is_table, labels_of, to_array, to_floats
 
 
-@dataclass(frozen=True)
+@dataclass
 class Encoder:
     """What a fit remembers of its covariates in order to read new ones. It holds no data."""
 
@@ -80,7 +79,7 @@ class Encoder:
         return X
 
 
-@dataclass(frozen=True)
+@dataclass
 class Design:
     """Finite covariates in the user's units, with no intercept column.
 
@@ -92,20 +91,19 @@ class Design:
     n_records: int
     encoder: Encoder
     resolution: float = 2.0**-52
+    _unweighted_summaries: Floats | None = field(default=None, init=False)
 
     @property
     def names(self) -> tuple[str, ...]:
         return self.encoder.names
 
     def summaries(self, weights: Floats | None = None) -> Floats:
-        """Three rows: each column's least and greatest value that has weight, and its sum."""
-        if weights is None:
-            return self._unweighted_summaries
-        return _core.column_summaries(self.columns, weights, self.n_records).T
-
-    @cached_property
-    def _unweighted_summaries(self) -> Floats:
-        return _core.column_summaries(self.columns, None, self.n_records).T
+        """A row per column: its least and greatest value that has weight, and its sum."""
+        if weights is not None:
+            return _core.column_summaries(self.columns, weights, self.n_records)
+        if self._unweighted_summaries is None:
+            self._unweighted_summaries = _core.column_summaries(self.columns, None, self.n_records)
+        return self._unweighted_summaries
 
     def block(self, rows: slice) -> Floats:
         """These records as a new C-ordered array, with a row per column."""
@@ -187,10 +185,8 @@ def _assemble(raw: list[Any], n_records: int, encoder: Encoder) -> Design:
         columns.append(column)
     single = any(_is_single_precision(source) for source in raw)
     design = Design(tuple(columns), n_records, encoder, 2.0**-23 if single else 2.0**-52)
-    for name, column, total in zip(
-        encoder.names, columns, design.summaries()[2].tolist(), strict=True
-    ):
-        if not math.isfinite(total):
+    if not math.isfinite(_core.largest(design.summaries())):
+        for name, column in zip(encoder.names, columns, strict=True):
             check_finite(f"column {name!r} of {encoder.argument}", column)
     return design
 

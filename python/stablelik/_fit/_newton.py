@@ -4,13 +4,14 @@ import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from .._core import largest
 from .._errors import ConvergenceError, DomainError
 from ._blas import scipy_linalg
 from ._columns import Floats
@@ -92,7 +93,7 @@ class Problem(ABC, Generic[PointT]):
         return None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Maximum(Generic[PointT]):
     """A maximum. The Hessian of `point` is negative definite, and `step`, the Newton step that
     remains from `parameters`, is below the tolerance."""
@@ -103,7 +104,7 @@ class Maximum(Generic[PointT]):
     n_iter: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class DensePoint:
     """A point whose information matrix, −H, is small enough to hold."""
 
@@ -146,7 +147,7 @@ def maximize(
     if operator.index(max_iter) < 0:
         raise DomainError(f"max_iter is {max_iter}: it must be >= 0.")
     parameters, point = start, problem.evaluate(start) if at_start is None else at_start
-    step = np.zeros_like(start)
+    step = np.zeros(len(start))
     n_iter, flat_steps, smallest_flat_step = 0, 0, math.inf
 
     def failure(stop: Stop) -> ConvergenceError:
@@ -156,15 +157,16 @@ def maximize(
 
     if not _is_finite(point):
         raise failure(Stop.START)
-    with _progress_bar(progress) as report:
+    with _progress_bar() if progress else nullcontext() as report:
         while True:
             direction = ascent_direction(point)
             if direction is None:
                 raise failure(Stop.STALLED)
             step, damped = direction
             size = problem.step_size(parameters, step)
-            gain = float(point.gradient @ step) / (abs(point.value) + problem.total_weight)
-            tolerance = max(tol, problem.resolution(parameters), _NO_GAIN)
+            slope, resolution = float(point.gradient.dot(step)), problem.resolution(parameters)
+            magnitude = abs(point.value) + problem.total_weight
+            gain, tolerance = slope / magnitude, max(tol, resolution, _NO_GAIN)
             if not damped and size <= tolerance and gain <= tolerance:
                 return Maximum(parameters, point, step, n_iter)
 
@@ -177,73 +179,75 @@ def maximize(
             if n_iter >= max_iter:
                 raise failure(Stop.MAX_ITER)
 
-            fraction = min(1.0, problem.longest_step(parameters, step))
+            fraction = problem.longest_step(parameters, step)
             if fraction < 1e-10 and fraction * size < 1e-10:
                 raise failure(Stop.BOUNDARY)
-            search = _lengthen if damped else _line_search
-            accepted = search(problem, parameters, point, fraction * step)
+            first_try, slope = (
+                (fraction * step, fraction * slope) if fraction < 1 else (step, slope)
+            )
+            noise = max(_VALUE_NOISE, resolution) * magnitude
+            accepted = _line_search(problem, parameters, point, first_try, slope, noise)
             if accepted is None:
                 raise failure(Stop.STALLED)
+            if damped:
+                accepted = _lengthen(problem, parameters, point, first_try, accepted)
             parameters, point = accepted
             n_iter += 1
-            report(point.value, size)
-
-
-def largest(vector: Floats) -> float:
-    """The greatest absolute value among finite numbers."""
-    return abs(float(vector[scipy_linalg().blas.idamax(vector)]))
-
-
-def _all_finite(values: Floats) -> bool:
-    return bool(np.count_nonzero(np.isfinite(values)) == len(values))
+            if report is not None:
+                report(point.value, size)
 
 
 def _is_finite(point: Point) -> bool:
-    return math.isfinite(point.value) and _all_finite(point.gradient)
+    return math.isfinite(point.value) and math.isfinite(largest(point.gradient))
 
 
 def ascent_direction(point: Point) -> tuple[Floats, bool] | None:
     """The least damped step that exists, and whether it is damped at all."""
     for damping in _DAMPINGS:
         step = point.solve(damping)
-        if step is not None and _all_finite(step):
+        if step is not None and math.isfinite(largest(step)):
             return step, damping > 0
     return None
 
 
 def _line_search(
-    problem: Problem[PointT], parameters: Floats, point: PointT, step: Floats
+    problem: Problem[PointT],
+    parameters: Floats,
+    point: PointT,
+    step: Floats,
+    slope: float,
+    noise: float,
 ) -> tuple[Floats, PointT] | None:
-    """Halve the step until it gains enough."""
-    relative_noise = max(_VALUE_NOISE, problem.resolution(parameters))
-    noise = relative_noise * (abs(point.value) + problem.total_weight)
+    """Halve the step until it gains enough of its `slope`. Rounding may hide a gain of `noise`."""
     for _ in range(_MAX_HALVINGS):
         moved = problem.advance(parameters, step)
         trial = problem.evaluate(moved)
         if _is_finite(trial):
-            slope = float(point.gradient @ step)
             gain = trial.value - point.value
             if abs(gain) <= noise:
                 # The difference may be all rounding; the slopes at the two ends are not.
-                gain = (slope + float(trial.gradient @ step)) / 2
+                gain = (slope + float(trial.gradient.dot(step))) / 2
             if gain >= _SUFFICIENT_GAIN * slope:
                 return moved, trial
-        step = step / 2
+        step, slope = step / 2, slope / 2
     return None
 
 
 def _lengthen(
-    problem: Problem[PointT], parameters: Floats, point: PointT, step: Floats
-) -> tuple[Floats, PointT] | None:
-    """Like `_line_search`, but double the step while the climb stays as steep as it began.
+    problem: Problem[PointT],
+    parameters: Floats,
+    point: PointT,
+    step: Floats,
+    reached: tuple[Floats, PointT],
+) -> tuple[Floats, PointT]:
+    """Double a step while the climb, where it has `reached`, stays as steep as it began.
 
     A damped step is otherwise slow to leave a saddle.
     """
-    reached = _line_search(problem, parameters, point, step)
     slope, noise = float(point.gradient @ step), _NO_GAIN * abs(point.value)
     for power in range(1, _MAX_DOUBLINGS):
         longer = 2.0**power * step
-        if reached is None or reached[1].gradient @ step < _STILL_STEEP * slope:
+        if reached[1].gradient @ step < _STILL_STEEP * slope:
             break
         if problem.longest_step(parameters, longer) < 1:
             break
@@ -256,10 +260,7 @@ def _lengthen(
 
 
 @contextmanager
-def _progress_bar(shown: bool) -> Iterator[Callable[[float, float], None]]:
-    if not shown:
-        yield lambda value, size: None
-        return
+def _progress_bar() -> Iterator[Callable[[float, float], None]]:
     try:
         from tqdm import tqdm
     except ImportError as error:

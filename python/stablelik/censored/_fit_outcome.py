@@ -49,8 +49,9 @@ class Outcome:
             if truncation is None
             else (np.broadcast_to(np.require(end, np.float64, "A"), len(obs)) for end in truncation)
         )
-        self._arrays: tuple[Any, ...] = (obs.lower, obs.upper, low, high, weights, offset)
-        self._kernel = f"censored/{self.dist}/eta/2" + "/truncated" * self.truncated
+        kernel = f"censored/{self.dist}/eta/2" + "/truncated" * self.truncated
+        self._records: tuple[Any, ...]
+        self._records = obs.lower, obs.upper, low, high, weights, offset, kernel, self.logarithmic
         counts, exact_weight, lowest_upper, highest_lower, largest_offset, index = (
             _core.censored_survey(self._records)
         )
@@ -90,13 +91,11 @@ class Outcome:
     def thinned(self, stride: int) -> "Outcome":
         """Every so many records, in the same units, for `newton_system` alone."""
         sample = copy.copy(self)
-        sample._arrays = tuple(None if array is None else array[::stride] for array in self._arrays)
+        *arrays, kernel, logarithmic = self._records
+        arrays = [None if array is None else array[::stride] for array in arrays]
+        sample._records = *arrays, kernel, logarithmic
         sample._mostly_least_squares = False  # the Gram matrix is that of all the records
         return sample
-
-    @property
-    def _records(self) -> tuple[Any, ...]:
-        return *self._arrays, self._kernel, self.logarithmic
 
     def residual_moments(self, covariates: Covariates, coef: Floats) -> tuple[Floats, float]:
         """Weighted sums of (1, z) r and r², where r is a value, limit or midpoint minus eta."""
@@ -112,15 +111,7 @@ class Outcome:
 
         `gram` is the weighted sum of (1, z) (1, z)'.
         """
-        value, gradient, information = _core.censored_newton_system(
-            self._records,
-            covariates,
-            coef,
-            scale,
-            self.origin,
-            self.unit,
-            self._mostly_least_squares,
+        base = gram if self._mostly_least_squares else None
+        return _core.censored_newton_system(
+            self._records, covariates, coef, scale, self.origin, self.unit, base
         )
-        if self._mostly_least_squares:
-            information[:-1, :-1] += gram
-        return value, gradient, information

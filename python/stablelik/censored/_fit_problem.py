@@ -70,17 +70,17 @@ class CensoredProblem(Problem[DensePoint]):
     def _least_squares(self) -> tuple[Floats, float]:
         """A regression on each record's value, limit or midpoint. It only starts the search."""
         gram = self.gram[self.used, self.used]
-        coef = np.zeros(len(self.names))
+        coef, solve = np.zeros(len(self.names)), scipy_linalg().lapack.dgesv
         # The sum of squares cancels when the fit is close; the residuals' own regression does not.
         for _ in range(3):
             products, squares = self.outcome.residual_moments(self.covariates, self._padded(coef))
-            correction = np.linalg.solve(gram, products[self.used])
+            correction = solve(gram, products[self.used])[2] if len(coef) else coef
             coef += correction
-            variance = squares - float(correction @ products[self.used])
+            variance = squares - float(correction.dot(products[self.used]))
             if variance > 1e-10 * squares:
                 break
         mean, deviation = _MOMENTS[LINKS[self.outcome.dist]]
-        floor = 8 * self._rounding(coef) / _COARSEST_RESOLUTION
+        floor = 8 * self._rounding(coef.tolist()) / _COARSEST_RESOLUTION
         scale = math.sqrt(max(variance, 0.0) / self.total_weight) / deviation
         scale = max(scale, floor) if "exact" in self.outcome.counts or scale > floor else 1.0
         if self.intercept:
@@ -90,13 +90,13 @@ class CensoredProblem(Problem[DensePoint]):
     def _padded(self, coef: Floats) -> Floats:
         return coef if self.intercept else np.concatenate([[0.0], coef])
 
-    def _rounding(self, coef: Floats) -> float:
+    def _rounding(self, coef: list[float]) -> float:
         """A bound on the rounding error of a typical record's eta."""
-        return _EPSILON * (sum(map(abs, coef.tolist())) + self.outcome.magnitude)
+        return _EPSILON * (sum(map(abs, coef)) + self.outcome.magnitude)
 
     def start(self, coef: Floats | None, scale: float | None) -> tuple[Floats, DensePoint]:
         """The first iterate, from the user's values where there are any."""
-        parameters = np.concatenate([self.rough_coef, [self.rough_scale]])
+        parameters = np.array([*self.rough_coef.tolist(), self.rough_scale])
         if coef is not None:
             slopes = coef[int(self.intercept) :]
             parameters[int(self.intercept) : -1] = self.basis.to_internal(slopes)
@@ -136,29 +136,30 @@ class CensoredProblem(Problem[DensePoint]):
 
     def evaluate(self, parameters: Floats) -> DensePoint:
         value, gradient, information = self.outcome.newton_system(
-            self.covariates, self.gram, self._padded(parameters[:-1]), parameters[-1]
+            self.covariates, self.gram, self._padded(parameters[:-1]), parameters.item(-1)
         )
         if not self.intercept:
             gradient, information = gradient[1:], information[1:, 1:]
         return DensePoint(value, gradient, information)
 
     def advance(self, parameters: Floats, step: Floats) -> Floats:
-        scale = parameters[-1] / (1 + step[-1])
+        scale = parameters.item(-1) / (1 + step.item(-1))
         moved: Floats = parameters + scale * step
         moved[-1] = scale
         return moved
 
     def resolution(self, parameters: Floats) -> float:
-        return min(self._rounding(parameters[:-1]) / float(parameters[-1]), _COARSEST_RESOLUTION)
+        *coef, scale = parameters.tolist()
+        return min(self._rounding(coef) / scale, _COARSEST_RESOLUTION)
 
     def longest_step(self, parameters: Floats, step: Floats) -> float:
-        t = float(step[-1])
+        t = step.item(-1)
         if t > 0 and self.resolution(parameters) >= _COARSEST_RESOLUTION:
             return 0.0
         if t < 0 and parameters[-1] > _WIDEST_SCALE * self.rough_scale:
             return 0.0
         # The scale grows at most tenfold, and eta moves by at most 1,000 scales.
-        return 1 / max(1.0, -t / 0.9, self.step_size(parameters, step) / 1000)
+        return 1 / max(1.0, -t / 0.9, largest(step) / 1000)
 
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
         if stop is Stop.START:
@@ -172,11 +173,11 @@ class CensoredProblem(Problem[DensePoint]):
         """The user's coefficients and scale, and eta at the centre of the covariates."""
         coef = parameters[:-1] * self.outcome.unit
         slopes = coef[int(self.intercept) :]
-        slopes[:] = self.basis.transform @ slopes
+        slopes[:] = self.basis.to_user(slopes)
         eta_at_centre = 0.0
         if self.intercept:
             eta_at_centre = float(coef[0] + self.outcome.origin)
-            coef[0] = eta_at_centre - self.basis.centre @ slopes
+            coef[0] = eta_at_centre - self.basis.centre.dot(slopes)
         return coef, float(parameters[-1] * self.outcome.unit), eta_at_centre
 
     def last_iterate(self, parameters: Floats, point: DensePoint) -> dict[str, Any]:
@@ -202,7 +203,7 @@ class CensoredProblem(Problem[DensePoint]):
         # be held even where the units are so extreme that variances cannot.
         root, failed = lapack.dtrtri(lapack.dpotrf(point.information)[0])
         condition = largest(root.ravel("K")) * math.sqrt(largest(point.information.ravel()))
-        if failed or condition > _SINGULAR**-0.5:
+        if failed or not condition <= _SINGULAR**-0.5:
             cause = (
                 flat_cause(self.outcome, self.design, self.basis, point.information, Stop.STALLED)
                 or "the information matrix is singular"
@@ -213,13 +214,13 @@ class CensoredProblem(Problem[DensePoint]):
 
         root *= scale
         slopes = root[int(self.intercept) : -1]
-        slopes[:] = self.basis.transform @ slopes
+        slopes[:] = self.basis.to_user(slopes)
         if self.intercept:
-            root[0] -= self.basis.centre @ slopes
+            root[0] -= self.basis.centre.dot(slopes)
         root[-1] *= -1
         errors = np.hypot.reduce(root, axis=1, initial=0.0)
         with np.errstate(over="ignore", invalid="ignore"):
-            joint_cov = root @ root.T
+            joint_cov = root.dot(root.T)
 
         loglik = point.value + self.outcome.log_jacobian
         return CensoredFit(

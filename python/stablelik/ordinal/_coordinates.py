@@ -10,7 +10,7 @@ from .._fit import Basis, Design, Encoder, Floats, find_basis, list_names
 from ._records import Indices, Records, padded
 
 
-@dataclass(frozen=True)
+@dataclass
 class Terms:
     """A set of covariates: how to read new ones, and their basis."""
 
@@ -19,9 +19,10 @@ class Terms:
 
     @classmethod
     def of(cls, design: Design, weights: Floats | None, *, check_rank: bool = True) -> "Terms":
-        # Whatever a formula says, the model has intercepts.
-        centred = replace(design, encoder=replace(design.encoder, intercept=True))
-        return cls(design.encoder, find_basis(centred, weights, check_rank=check_rank))
+        encoder = design.encoder
+        if not encoder.intercept:  # whatever a formula says, the model has intercepts
+            design = replace(design, encoder=replace(encoder, intercept=True))
+        return cls(encoder, find_basis(design, weights, check_rank=check_rank))
 
     @property
     def names(self) -> list[str]:
@@ -54,7 +55,7 @@ class Terms:
         return list_names(self.basis.leading_columns(self.encoder.names, direction))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Coordinates:
     """Internal intercepts belong to a record at the centre of x, of z and of the offset."""
 
@@ -63,7 +64,7 @@ class Coordinates:
     offset_centre: float
 
     def coef(self, records: Records, parameters: Floats) -> Floats:
-        return self.x.basis.transform @ parameters[records.coef_slice]
+        return self.x.basis.to_user(parameters[records.coef_slice])
 
     def gamma(self, records: Records, parameters: Floats) -> Floats:
         """The effect of each column of z at each intercept."""
@@ -76,7 +77,7 @@ class Coordinates:
 
     def intercept_shift(self, coef: Floats, gamma: Floats) -> Floats:
         """Internal intercepts less the user's."""
-        shift = self.x.basis.centre @ coef + self.offset_centre
+        shift = self.x.basis.centre.dot(coef) + self.offset_centre
         return np.asarray(shift + (gamma @ self.z.basis.centre if gamma.size else 0.0))
 
     def estimates(self, records: Records, parameters: Floats) -> dict[str, Any]:

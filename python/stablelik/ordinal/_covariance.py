@@ -55,7 +55,7 @@ class FilledInformation:
         return np.asarray(factors * self.parallel.solve_nodes(factors * vector))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Covariance:
     """Every estimate is a combination of one node's entries and of the border.
 
@@ -92,21 +92,21 @@ class Covariance:
             transform = transform[:0, :0]
         return self._on_border(self.records.gamma_slice, transform)
 
+    @np.errstate(over="ignore")  # a variance may be beyond doubles when its root is not
     def of_rows(self, rows: Floats) -> Floats:
-        with np.errstate(over="ignore"):  # a variance may be beyond doubles when its root is not
-            cov = rows @ self.information.border_cov @ rows.T
+        cov = rows.dot(self.information.border_cov).dot(rows.T)
         return np.asarray((cov + cov.T) / 2)
 
     def errors_of_rows(self, rows: Floats) -> Floats:
         """Scaled first, so that a standard error of 1e-200 does not underflow as a variance."""
         sizes = np.abs(rows).max(axis=1, initial=0)
-        return np.asarray(sizes * np.sqrt(self.of_rows(rows / sizes[:, np.newaxis]).diagonal()))
+        return np.asarray(sizes * np.sqrt(self._border_variances(rows / sizes[:, np.newaxis])))
 
     @cached_property
     def _intercept_entries(self) -> Floats:
         """The user's intercept as a combination of its node's entries."""
         z = self.coordinates.z.basis
-        return np.append(1.0, -z.centre @ z.transform)[: self.records.node_size]
+        return np.append(1.0, -z.centre @ z.transform) if self.records.node_size > 1 else np.ones(1)
 
     def _inherited(self, entries: Floats, regression: Floats) -> Floats:
         if self.records.node_size == 1:
@@ -116,7 +116,7 @@ class Covariance:
 
     def _intercept_rows(self, inherited: Floats, which: slice | Indices) -> Floats:
         """How the user's intercepts follow the border."""
-        rows = inherited[which] - self.coordinates.x.basis.centre @ self.coef_rows
+        rows = inherited[which] - self.coordinates.x.basis.centre.dot(self.coef_rows)
         if self.records.shape is not None:
             at_centre = self.coordinates.z.basis.centre @ self.constrained_rows
             for column in np.flatnonzero(at_centre):

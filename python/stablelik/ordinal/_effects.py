@@ -36,7 +36,7 @@ _LEAST_MARGIN = 0.1
 _MAX_FREE_NODES = 20_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class EffectsFit:
     """`solution` has the intercepts at `knots` alone, unless that is None.
 

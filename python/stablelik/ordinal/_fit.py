@@ -1,7 +1,6 @@
 """Ordinal regression with an intercept for each distinct value."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -135,7 +134,7 @@ def fit(
     candidates, settings = Objective(records, penalty, grouping), Settings(tol, max_iter, progress)
     first = read_start(start, list(x.names), records.n_intercepts)
     parallel, kept = fit_parallel(candidates, settings, coordinates, first)
-    scale = outcome.scale if kept.all() else outcome.scale.select(kept)
+    scale = outcome.scale if parallel.objective.records is records else outcome.scale.select(kept)
 
     found, shape_unit = EffectsFit.exact(parallel), 1.0
     if z.columns:
@@ -144,7 +143,7 @@ def fit(
         records = parallel.objective.records.with_effects(columns, shape)
         found = fit_effects(parallel, records, coordinates, settings, pool=pool)
     source = Source(
-        candidates, scale, order, n_records, labels, shape_unit, replace(settings, progress=False)
+        candidates, scale, order, n_records, labels, shape_unit, Settings(tol, max_iter, False)
     )
     return OrdinalFit.of(source, coordinates, parallel, found)
 
@@ -174,7 +173,9 @@ def _check_apart(x: Design, z: Design, weights: Floats | None) -> None:
 
 def _read_penalty(penalty: Any, size: int) -> Floats | None:
     """A positive semidefinite matrix, or None for no penalty."""
-    given = np.array(0.0 if penalty is None else penalty, np.float64)
+    if penalty is None or (isinstance(penalty, float) and penalty == 0):
+        return None
+    given = np.array(penalty, np.float64)
     if given.shape not in ((), (size,), (size, size)):
         raise DomainError(
             f"penalty has shape {given.shape}: it must be a number, or have a row and a column "

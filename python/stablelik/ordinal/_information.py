@@ -28,10 +28,10 @@ _EXACT_VARIANCES = 1000
 _KNOT_SPACING = 0.25
 
 
-@dataclass(frozen=True)
+@dataclass
 class DirectInformation:
-    """A factored skyline with a dense border: `reduced` is L⁻¹ B, and `root` the Cholesky factor
-    of C − B' A⁻¹ B."""
+    """A factored skyline with a dense border: `reduced` is L⁻¹ B, and `root` the lower Cholesky
+    factor of C − B' A⁻¹ B."""
 
     factor: Factor
     reduced: Floats
@@ -39,13 +39,8 @@ class DirectInformation:
 
     @cached_property
     def border_cov(self) -> Floats:
-        return self._solve_border(np.eye(len(self.root)))
-
-    def _solve_border(self, right: Floats) -> Floats:
-        solution: Floats = (
-            scipy_linalg().lapack.dpotrs(self.root, right, lower=True)[0] if len(right) else right
-        )
-        return solution
+        identity = np.eye(len(self.root))
+        return scipy_linalg().lapack.dpotrs(self.root.T, identity)[0] if len(identity) else identity
 
     @property
     def pivots(self) -> Floats:
@@ -56,12 +51,7 @@ class DirectInformation:
         return self.root.diagonal() ** 2
 
     def solve(self, vector: Floats) -> Floats:
-        solution = vector.copy()
-        border = solution[len(self.reduced) :]
-        _core.skyline_forward(self.factor, self.reduced, solution)
-        border[:] = self._solve_border(border)
-        _core.skyline_backward(self.factor, self.reduced, solution)
-        return solution
+        return _core.skyline_solve(self.factor, self.reduced, self.root, vector)
 
     def regression(self) -> Floats:
         rows = -self.reduced
@@ -69,25 +59,22 @@ class DirectInformation:
         return rows
 
     def solve_nodes(self, vector: Floats) -> Floats:
-        return self.factor.solve(vector)
+        return _core.skyline_solve(self.factor, None, None, vector)
 
     def node_variances(self) -> Floats:
-        return self.factor.inverse_diagonal()
+        return _core.skyline_inverse_diagonal(self.factor)
 
 
 def eliminate(factor: Factor, border: Floats, corner: Floats) -> DirectInformation | None:
     """Factor in place, or return None if the matrix is not positive definite."""
-    if not factor.factor():
+    if not _core.skyline_eliminate(factor, border, corner):
         return None
-    schur = corner - _core.skyline_forward_rows(factor, border)
-    if len(schur) == 0:
-        return DirectInformation(factor, border, schur)
-    root, failed = scipy_linalg().lapack.dpotrf(schur, lower=True)
-    return (
-        None
-        if failed or not math.isfinite(root[-1, -1])
-        else DirectInformation(factor, border, root)
-    )
+    if len(corner) == 0:
+        return DirectInformation(factor, border, corner)
+    upper, failed = scipy_linalg().lapack.dpotrf(corner.T)
+    if failed or not math.isfinite(upper[-1, -1]):
+        return None
+    return DirectInformation(factor, border, upper.T)
 
 
 @dataclass(frozen=True)

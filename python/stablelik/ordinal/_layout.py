@@ -6,10 +6,10 @@ which converge quickly because a long interval is a weak link.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core
 from .._fit import Floats
 from ._records import Indices, Records, Sums
 
@@ -20,28 +20,12 @@ _COST_PER_INTERCEPT = 30
 _LEAST_GROUND = 1e-200
 
 
-@dataclass(frozen=True)
-class Factor:
-    """A skyline matrix (see skyline.hpp), which `factor` turns into its L D L' in place."""
+class Factor(NamedTuple):
+    """A skyline matrix (see skyline.hpp), which elimination turns into its L D L' in place."""
 
     starts: Indices
     links: Floats
     pivots: Floats
-
-    def factor(self) -> bool:
-        """Whether the matrix is positive definite."""
-        return _core.skyline_factor(self)
-
-    def solve(self, vector: Floats) -> Floats:
-        solution, no_border = vector.copy(), np.zeros((len(vector), 0))
-        _core.skyline_forward(self, no_border, solution)
-        _core.skyline_backward(self, no_border, solution)
-        return solution
-
-    def inverse_diagonal(self) -> Floats:
-        diagonal = np.empty_like(self.pivots)
-        _core.skyline_inverse_diagonal(self, diagonal)
-        return diagonal
 
 
 @dataclass(frozen=True)
@@ -74,7 +58,8 @@ class Layout:
         self.records = records
         self.near = self.far = records.skipping
         n_intercepts, size = records.n_intercepts, records.node_size
-        first = np.maximum(np.arange(-1, n_intercepts - 1), 0)
+        first = np.arange(-1, n_intercepts - 1)
+        first[0] = 0
         if len(self.near):
             top, bottom = self._ends(self.near)
             longest = int((bottom - top).max())
@@ -88,7 +73,7 @@ class Layout:
             first, self.near, self.far = widened, self.near[is_near], self.far[~is_near]
         self.starts = np.zeros(records.n_nodes + 1, np.intp)
         first = first if size == 1 else np.repeat(first * size, size)
-        np.cumsum(np.arange(records.n_nodes) - first, out=self.starts[1:])
+        np.add.accumulate(np.arange(records.n_nodes) - first, out=self.starts[1:])
 
     def _ends(self, rows: Indices) -> tuple[Indices, Indices]:
         top, bottom = self.records.level[rows] - 1, self.records.highest[rows]
@@ -101,7 +86,7 @@ class Layout:
         """The skyline, not yet factored, and what it leaves out. This uses up `sums`."""
         if self.records.node_size > 1:
             return self._assemble_blocks(sums), None
-        ground, links = sums.ground.ravel(), sums.link.ravel()[:-1]
+        ground, links = sums.ground.ravel(), sums.link.ravel()
         ground += _LEAST_GROUND
         far = None
         if len(self.far):
@@ -125,7 +110,7 @@ class Layout:
         bottom = np.concatenate([np.arange(1, n_intercepts), near_bottom])
         z = self.records.z[self.near, :size]
         near = np.einsum("i,ia,ib->iab", sums.record_links[self.near], z, z)
-        between = np.concatenate([sums.link[:-1], near])
+        between = np.concatenate([sums.link, near])
 
         links = np.zeros(self.starts[-1])
         entries = np.arange(size)

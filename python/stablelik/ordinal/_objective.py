@@ -27,7 +27,7 @@ _NO_CURVATURE = 1e-10
 _FIRST_SPREAD = 0.25
 
 
-@dataclass(frozen=True)
+@dataclass
 class Objective:
     """A log-likelihood less a penalty on the coefficients.
 
@@ -47,9 +47,8 @@ class Objective:
     def added_curvature(self) -> Floats:
         """The penalty over the whole border. The padding has a curvature of 1, to stay at 0."""
         records = self.records
-        is_padding = np.ones(records.border_width)
-        is_padding[: records.n_x] = is_padding[records.x.shape[1] :][: records.n_z] = 0
-        curvature = np.diag(is_padding)
+        curvature = np.eye(records.border_width)
+        curvature[: records.n_x] = curvature[records.x.shape[1] :][: records.n_z] = 0
         if self.penalty is not None:
             curvature[: records.n_x, : records.n_x] = self.penalty
         return curvature
@@ -151,11 +150,11 @@ class GroupedPoint(Point):
         records, grouping = objective.records, objective.grouping
         assert grouping is not None
         self.modes = grouping.modes.copy()
-        cells = records.cells(parameters)
-        found = _core.ordinal_integrate(records, grouping, cells, parameters[-1], self.modes)
+        arguments = records.parts, grouping, records.cells(parameters), parameters[-1], self.modes
+        found = _core.ordinal_integrate(*arguments)
         if found is None and grouping.modes.any():  # the last modes may be too far from these
             self.modes[:] = 0
-            found = _core.ordinal_integrate(records, grouping, cells, parameters[-1], self.modes)
+            found = _core.ordinal_integrate(*arguments)
         if found is None:
             return
         grouping.modes[:] = self.modes

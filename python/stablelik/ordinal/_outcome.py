@@ -25,7 +25,7 @@ _ORDER_CURE = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scale:
     """The levels of an outcome, in ascending order.
 
@@ -77,7 +77,7 @@ class Scale:
         return np.asarray(np.searchsorted(self.high, codes))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     """The records that have weight, in the order that the fit keeps them.
 
@@ -154,12 +154,12 @@ def find_levels(
 
 
 def _distinct_levels(values: NDArray[Any], categories: NDArray[Any] | None) -> Outcome:
-    order = np.argsort(values)
+    order = values.argsort()
     ascending = values[order]
     is_new = np.empty(len(values), bool)
     is_new[0] = True
     np.not_equal(ascending[1:], ascending[:-1], out=is_new[1:])
-    level = np.cumsum(is_new, dtype=np.int32)
+    level = np.add.accumulate(is_new, dtype=np.int32)
     level -= 1
     distinct = ascending[is_new]
     return Outcome(Scale(distinct, distinct, categories), order, level, level)

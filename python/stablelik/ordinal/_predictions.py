@@ -17,7 +17,7 @@ from ._groups import read_labels
 from ._outcome import Scale
 
 
-@dataclass(frozen=True)
+@dataclass
 class Predictor:
     """The estimates, about the centre of the data so that no digits are lost to its position.
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,8 @@ def pad_columns(matrix: Floats) -> Floats:
     return rows
 
 
-class Sums(NamedTuple):
+@dataclass
+class Sums:
     """A log-likelihood with its gradient and information.
 
     `ground` holds the row sums of the intercepts' block of the information, and `link` minus the
@@ -46,7 +47,7 @@ class Sums(NamedTuple):
     record_links: Floats
 
 
-@dataclass(frozen=True)
+@dataclass
 class Records:
     """Records with standardised covariates, sorted by the first intercept that they use.
 
@@ -92,6 +93,13 @@ class Records:
         """Where the constrained effects are; empty if there are none."""
         first = self.n_nodes + self.x.shape[1]
         return slice(first, first + (0 if self.shape is None else self.n_z))
+
+    @cached_property
+    def parts(self) -> tuple[Any, ...]:
+        """What the compiled passes read."""
+        sizes = self.n_intercepts, self.node_size
+        arrays = self.level, self.highest, self.weights, self.offset, self.x, self.z, self.shape
+        return f"cell_derivatives/{self.link}/2", *sizes, *arrays
 
     @cached_property
     def total_weight(self) -> float:
@@ -148,16 +156,16 @@ class Records:
 
     def cells(self, parameters: Floats) -> Floats:
         """Rows of the records' lower ends, upper ends and widths."""
-        return _core.ordinal_cells(self, parameters[: self.n_parameters], False)
+        return _core.ordinal_cells(self.parts, parameters[: self.n_parameters], False)
 
     def movements(self, direction: Floats) -> Floats:
         """Like `cells`, for how far the finite ends move along a direction."""
-        return _core.ordinal_cells(self, direction[: self.n_parameters], True)
+        return _core.ordinal_cells(self.parts, direction[: self.n_parameters], True)
 
     def pull_back(self, slopes: Floats) -> Floats:
         """The gradient that rows of slopes in the lower end, upper end and shift add up to."""
-        _, nodes, border = _core.ordinal_sums(self, None, slopes, False, 0.0, False)
-        return self._join(nodes, border)
+        gradient: Floats = _core.ordinal_sums(self.parts, None, slopes, False, 0.0, False)
+        return gradient
 
     def sums(self, parameters: Floats, *, reflect: bool = False, ridge: float = 0.0) -> Sums:
         """One pass at these parameters. `reflect` and `ridge` make each record's term concave."""
@@ -170,20 +178,5 @@ class Records:
     def _pass(
         self, parameters: Floats | None, terms: Floats | None, reflect: bool, ridge: float
     ) -> Sums:
-        value, nodes, border_gradient, ground, link, border, corner, record_links = (
-            _core.ordinal_sums(self, parameters, terms, reflect, ridge, len(self.skipping) > 0)
-        )
-        blocks = np.s_[: self.n_intercepts, :, : self.node_size]
-        gradient = self._join(nodes, border_gradient)
-        return Sums(
-            value,
-            gradient,
-            ground[blocks],
-            link[blocks],
-            border[: self.n_nodes],
-            corner,
-            record_links,
-        )
-
-    def _join(self, nodes: Floats, border: Floats) -> Floats:
-        return np.concatenate([nodes[: self.n_intercepts, : self.node_size].ravel(), border])
+        keep_links = len(self.skipping) > 0
+        return Sums(*_core.ordinal_sums(self.parts, parameters, terms, reflect, ridge, keep_links))

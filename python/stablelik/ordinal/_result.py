@@ -34,7 +34,7 @@ from ._summary import summarize
 _MAX_JOINT_SIZE = 30_000
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     """What a result keeps of the call. `candidates` has the levels that got no probability too."""
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._errors import ConvergenceError
 from .._fit import Floats, Problem, Stop, largest, maximize
 from ._causes import find_cause
@@ -21,14 +22,14 @@ _LONGEST_STEP = 4
 _SINGULAR = 1e-13
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     tol: float
     max_iter: int
     progress: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Solution:
     """A maximum. `modes` are the groups' modes in standard deviations, if there are groups."""
 
@@ -50,7 +51,7 @@ class Search(Problem[Point]):
         self.total_weight = self.records.total_weight
         self._latest: Point | None = None
 
-    def run(self, start: Floats, settings: Settings) -> Solution:
+    def run(self, start: Floats, settings: Settings, earlier_steps: int = 0) -> Solution:
         found = maximize(
             self, start, tol=settings.tol, max_iter=settings.max_iter, progress=settings.progress
         )
@@ -66,15 +67,15 @@ class Search(Problem[Point]):
         penalty = self.objective.penalty
         change = 0 if penalty is None else found.parameters[coef] @ penalty @ found.step[coef]
         loglik = float(point.loglik + change)
-        modes = getattr(point, "modes", None)
-        return Solution(self.objective, parameters, loglik, point.information, modes, found.n_iter)
+        modes, n_iter = getattr(point, "modes", None), earlier_steps + found.n_iter
+        return Solution(self.objective, parameters, loglik, point.information, modes, n_iter)
 
     def _is_singular(self, information: Information, parameters: Floats) -> bool:
         """Whether only rounding gives some coefficient a curvature, as after a long step into the
         steep tail of loglog or cloglog."""
         if self.records.n_x == 0:
             return False
-        least = information.border_pivots[: self.records.n_x].min()
+        least = min(information.border_pivots[: self.records.n_x].tolist())
         size = max(largest(parameters[self.records.coef_slice]), 1)
         return bool(least * size**2 < _SINGULAR * self.total_weight)
 
@@ -98,34 +99,14 @@ class Search(Problem[Point]):
         return self.coordinates.estimates(self.records, parameters) | {"loglik": point.loglik}
 
     def advance(self, parameters: Floats, step: Floats, linear: Flags | None = None) -> Floats:
-        """A step along a curve that keeps the intercepts in order.
-
-        A narrow level adds about log(gap) − c gap to the objective. Where Newton's method would
-        multiply that gap by 1 + r, the maximum is at 1/(1 − r) times it, which is positive. So one
-        level that must shrink a lot does not shorten the step for a million others. Gaps that stay
-        wide, and those marked `linear`, keep the straight step.
-        """
-        moved = parameters + step
-        if self.records.n_z or self.records.n_intercepts < 2:
-            return moved
-        count = self.records.n_intercepts
-        shrinkage = np.maximum(step[1:count] - step[: count - 1], 0)
-        gaps = parameters[: count - 1] - parameters[1:count]
-        stays_wide = gaps - shrinkage > 1
-        gaps += shrinkage
-        shrinkage[stays_wide if linear is None else stays_wide | linear] = 0
-        np.square(shrinkage, out=shrinkage)
-        np.divide(shrinkage, gaps, out=shrinkage, where=gaps > 0)
-        regained = np.cumsum(shrinkage)
-        moved[1:count] -= regained
-        moved[:count] += regained[(count - 1) // 2]  # hold the middle still
-        return moved
+        """A step along a curve that keeps the intercepts in order, but for gaps marked `linear`."""
+        if self.records.n_z:
+            return parameters + step
+        return _core.ordinal_advance(parameters, step, self.records.n_intercepts, linear)
 
     def step_size(self, parameters: Floats, step: Floats) -> float:
         """Relative beyond 1: the outer intercepts of a cauchit fit are as large as n."""
-        sizes = np.maximum(np.abs(parameters), 1)
-        np.divide(self._off_plateaus(step), sizes, out=sizes)
-        return largest(sizes)
+        return largest(self._off_plateaus(step) / np.maximum(np.abs(parameters), 1.0))
 
     def _off_plateaus(self, step: Floats) -> Floats:
         """The part of a step that matters.
@@ -137,10 +118,11 @@ class Search(Problem[Point]):
         if information is None or self.records.node_size > 1:
             return step
         plateau = _PLATEAU * self.total_weight / len(self.records.level)
-        if information.pivots.min() >= plateau:
+        pivots = information.pivots
+        if pivots[pivots.argmin()] >= plateau:  # several times quicker than min() for a few
             return step
         shortened = step.copy()
-        shortened[: self.records.n_nodes] *= np.minimum(information.pivots / plateau, 1)
+        shortened[: self.records.n_nodes] *= np.minimum(pivots / plateau, 1)
         return shortened
 
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:

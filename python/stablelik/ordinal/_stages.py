@@ -1,7 +1,5 @@
 """The order of a fit: parallel effects first, then the groups, each on its best support."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .._fit import Floats
@@ -26,7 +24,7 @@ def fit_parallel(
     if records.is_censored:
         required = required_levels(records)
         kept = minimal_support(records, required)
-    support = Support(replace(objective, grouping=None), required, kept, coordinates)
+    support = Support(Objective(records, objective.penalty), required, kept, coordinates)
     if start is None or start.coef is None or coordinates is None:
         parameters = default_start(support.search.records)
     else:
@@ -56,8 +54,7 @@ def fit_parallel(
 
 def _climb(support: Support, start: Floats, settings: Settings, earlier_steps: int = 0) -> Solution:
     parameters, n_steps = support.settle(start)
-    solution = support.search.run(parameters, settings)
-    return replace(solution, n_iter=earlier_steps + n_steps + solution.n_iter)
+    return support.search.run(parameters, settings, earlier_steps + n_steps)
 
 
 def _within_reach(objective: Objective, start: Floats) -> Floats:

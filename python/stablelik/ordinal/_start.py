@@ -49,13 +49,13 @@ def level_weights(records: Records) -> tuple[Floats, Floats]:
 def marginal_intercepts(records: Records) -> Floats:
     """The intercepts without covariates: exact unless a record is left- or interval-censored."""
     mass, censored = level_weights(records)
-    if censored.any():
+    if records.is_censored and censored.any():
         mass[:-1] = np.where(mass[:-1] > 0, mass[:-1], mass[mass > 0].min())
         survivors = np.cumsum((mass + censored)[::-1])[-2::-1]
         reaching = np.cumprod(np.append(1.0, survivors / (survivors + mass[:-1])))
         mass = reaching * np.append(mass[:-1] / (survivors + mass[:-1]), 1.0)
-    below, above = np.cumsum(mass), np.cumsum(mass[::-1])[::-1]
-    middle = int(np.searchsorted(below, below[-1] / 2))
+    below, above = np.add.accumulate(mass), np.add.accumulate(mass[::-1])[::-1]
+    middle = int(below.searchsorted(below[-1] / 2))
     mirror = getattr(links, MIRROR_LINKS.get(records.link, records.link))
     low = -mirror.ppf(below[:middle] / below[-1])
     return np.concatenate([low, getattr(links, records.link).ppf(above[middle + 1 :] / above[0])])
@@ -99,7 +99,7 @@ def with_effects(plain: Records, records: Records, parameters: Floats) -> Floats
     return extended
 
 
-@dataclass(frozen=True)
+@dataclass
 class Start:
     """The caller's starting values, in the user's terms."""
 

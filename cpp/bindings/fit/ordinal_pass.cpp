@@ -1,6 +1,7 @@
 #include "ordinal_pass.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -62,11 +63,11 @@ void bend_straight_tails(Cells cells, std::size_t count, const TermColumns& term
   }
 }
 
-/// The row of the sums that each record of a block adds to.
-struct Targets {
-  std::int32_t rows[kTermBlock];
-  bool all_same;
-};
+/// The row of the sums that each run of a block adds to, or each record if there are many runs.
+using Targets = std::array<std::int32_t, kTermBlock>;
+
+/// A block with at most this many runs of records in the same cell sums each run before adding it.
+constexpr std::size_t kFewRuns = 6;
 
 /// Adds one share's records to the sums, a block at a time.
 class Accumulator {
@@ -126,17 +127,24 @@ class Accumulator {
     };
     const std::int32_t* level = records_.level + begin_;
     const std::int32_t* highest = records_.highest + begin_;
-    const std::int32_t first_level = level[0];
-    const std::int32_t first_highest = highest[0];
-    std::int32_t differences = 0;
-    for (std::size_t k = 0, count = count_; k < count; ++k) {
-      const std::int32_t upper = level[k] > 0 ? row_of(level[k] - 1) : share.spare;
-      upper_.rows[k] = upper;
-      lower_.rows[k] = highest[k] <= last ? row_of(highest[k]) : share.spare;
-      between_.rows[k] = level[k] == highest[k] ? upper : share.spare;
-      differences |= (level[k] ^ first_level) | (highest[k] ^ first_highest);
+    std::size_t changes = 0;
+    const auto starts_run = [&](std::size_t k) {
+      return ((level[k] ^ level[k - 1]) | (highest[k] ^ highest[k - 1])) != 0;
+    };
+    for (std::size_t k = 1; k < count_; ++k) changes += static_cast<std::size_t>(starts_run(k));
+    n_runs_ = changes < kFewRuns ? changes + 1 : 0;
+    for (std::size_t k = 1, run = 1; run < n_runs_; ++k) {
+      if (starts_run(k)) run_starts_[run++] = k;
     }
-    upper_.all_same = lower_.all_same = between_.all_same = differences == 0;
+    if (n_runs_ > 0) run_starts_[n_runs_] = count_;
+
+    for (std::size_t t = 0, count = n_runs_ > 0 ? n_runs_ : count_; t < count; ++t) {
+      const std::size_t k = n_runs_ > 0 ? run_starts_[t] : t;
+      const std::int32_t upper = level[k] > 0 ? row_of(level[k] - 1) : share.spare;
+      upper_[t] = upper;
+      lower_[t] = highest[k] <= last ? row_of(highest[k]) : share.spare;
+      between_[t] = level[k] == highest[k] ? upper : share.spare;
+    }
   }
 
   void damp() {
@@ -154,20 +162,22 @@ class Accumulator {
   }
 
   void scatter(const double* values, const Targets& targets, double* table) const {
-    if (targets.all_same) {
-      table[targets.rows[0]] += sum_of(values, count_);
-      return;
+    if (n_runs_ == 0) {
+      for (std::size_t k = 0; k < count_; ++k) table[targets[k]] += values[k];
     }
-    for (std::size_t k = 0; k < count_; ++k) table[targets.rows[k]] += values[k];
+    for (std::size_t run = 0; run < n_runs_; ++run) {
+      const std::size_t first = run_starts_[run];
+      table[targets[run]] += sum_of(values + first, run_starts_[run + 1] - first);
+    }
   }
 
   void scatter(Rows rows, const double* weights, const Targets& targets, double* table,
                std::size_t stride) const {
-    if (targets.all_same) {
-      routines_.add_sum(rows, weights, count_,
-                        table + static_cast<std::size_t>(targets.rows[0]) * stride);
-    } else {
-      routines_.scatter(rows, weights, targets.rows, count_, table, stride);
+    if (n_runs_ == 0) routines_.scatter(rows, weights, targets.data(), count_, table, stride);
+    for (std::size_t run = 0; run < n_runs_; ++run) {
+      const std::size_t first = run_starts_[run];
+      routines_.add_sum(rows_from(rows, first), weights + first, run_starts_[run + 1] - first,
+                        table + static_cast<std::size_t>(targets[run]) * stride);
     }
   }
 
@@ -274,6 +284,8 @@ class Accumulator {
   std::size_t begin_ = 0;
   std::size_t count_ = 0;
   TermColumns terms_ = {};
+  std::size_t n_runs_ = 0;  ///< or 0, if there are many
+  std::array<std::size_t, kFewRuns + 1> run_starts_ = {};
   Targets upper_ = {};
   Targets lower_ = {};
   Targets between_ = {};

@@ -69,17 +69,24 @@ void products(Rows rows, const double* vector, std::size_t n, double* out) {
 void add_sum(Rows rows, const double* weights, std::size_t n, double* target) {
   for_each_panel(rows.width, [&](auto panel) {
     constexpr std::size_t kBatches = decltype(panel)::kBatches;
-    Batch sums[kBatches] = {};
-    const double* row = rows.data + panel.column;
-    for (std::size_t i = 0; i < n; ++i, row += rows.width) {
+    // Even and odd records are summed apart, so that each need not wait for the one before.
+    Batch even[kBatches] = {};
+    Batch odd[kBatches] = {};
+    const auto add = [&](std::size_t i, Batch* sums) {
+      const double* row = rows.data + i * rows.width + panel.column;
 #pragma GCC unroll 3
       for (std::size_t b = 0; b < kBatches; ++b) {
         sums[b] = xsimd::fma(load(row, b), Batch(weights[i]), sums[b]);
       }
+    };
+    for (std::size_t i = 0; i + 1 < n; i += 2) {
+      add(i, even);
+      add(i + 1, odd);
     }
+    if (n % 2 == 1) add(n - 1, even);
 #pragma GCC unroll 3
     for (std::size_t b = 0; b < kBatches; ++b) {
-      add_to(target + panel.column, b, sums[b]);
+      add_to(target + panel.column, b, even[b] + odd[b]);
     }
   });
 }

@@ -136,8 +136,8 @@ class Covariance:
         return np.array([self._given_border(entries, index)[index] for index in indices])
 
     def _border_variances(self, rows: Floats) -> Floats:
-        products = np.matmul(rows, self.information.border_cov, out=np.empty_like(rows))
-        return np.asarray(np.einsum("ij,ij->i", products, rows))
+        products = rows.dot(self.information.border_cov)
+        return np.asarray(np.vecdot(products, rows))
 
     def intercept_errors(self) -> Floats:
         entries = self._intercept_entries

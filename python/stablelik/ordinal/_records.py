@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,25 +67,22 @@ class Records:
     n_z: int = 0
     shape: Floats | None = None
 
-    @property
-    def node_size(self) -> int:
-        return 1 + self.n_z if self.shape is None else 1
-
-    @property
-    def n_nodes(self) -> int:
-        return self.n_intercepts * self.node_size
-
-    @property
-    def border_width(self) -> int:
-        return int(self.x.shape[1] + (0 if self.shape is None else self.z.shape[1]))
-
-    @property
-    def n_parameters(self) -> int:
-        return self.n_nodes + self.border_width
-
-    @property
-    def coef_slice(self) -> slice:
-        return slice(self.n_nodes, self.n_nodes + self.n_x)
+    def __post_init__(self) -> None:
+        self.node_size = 1 + self.n_z if self.shape is None else 1
+        self.n_nodes = self.n_intercepts * self.node_size
+        self.border_width = int(self.x.shape[1] + (0 if self.shape is None else self.z.shape[1]))
+        self.n_parameters = self.n_nodes + self.border_width
+        self.coef_slice = slice(self.n_nodes, self.n_nodes + self.n_x)
+        self.total_weight = float(len(self.level) if self.weights is None else self.weights.sum())
+        self.is_censored = self.level is not self.highest and bool(
+            (self.level != self.highest).any()
+        )
+        #: What the compiled passes read.
+        self.parts = (
+            f"cell_derivatives/{self.link}/2",
+            *(self.n_intercepts, self.node_size, self.level, self.highest),
+            *(self.weights, self.offset, self.x, self.z, self.shape),
+        )
 
     @property
     def gamma_slice(self) -> slice:
@@ -95,23 +91,8 @@ class Records:
         return slice(first, first + (0 if self.shape is None else self.n_z))
 
     @cached_property
-    def parts(self) -> tuple[Any, ...]:
-        """What the compiled passes read."""
-        sizes = self.n_intercepts, self.node_size
-        arrays = self.level, self.highest, self.weights, self.offset, self.x, self.z, self.shape
-        return f"cell_derivatives/{self.link}/2", *sizes, *arrays
-
-    @cached_property
-    def total_weight(self) -> float:
-        return float(len(self.level) if self.weights is None else self.weights.sum())
-
-    @cached_property
     def least_weight(self) -> float:
         return 1.0 if self.weights is None else float(self.weights.min())
-
-    @cached_property
-    def is_censored(self) -> bool:
-        return self.level is not self.highest and bool((self.level != self.highest).any())
 
     @cached_property
     def skipping(self) -> Indices:

@@ -163,3 +163,14 @@ def test_bad_ordinal_input(arguments, message):
     for verb in sl.ordinal.pointwise, sl.ordinal.gradient:
         with pytest.raises(sl.DomainError, match=message):
             verb(**{"level": [0, 1], "intercepts": [1.0, -1.0], "eta": 0.0, **arguments})
+
+
+def test_cell_derivatives_broadcast_like_a_ufunc():
+    lower, upper = np.zeros((3, 1)), np.arange(1.0, 4.0)
+    terms = sl.links.logit.cell_derivatives(lower, upper)
+    np.testing.assert_array_equal(terms.value, sl.links.logit.log_cell(lower, upper), strict=True)
+
+
+def test_a_nan_effect_is_refused_at_an_open_end_too():
+    with pytest.raises(sl.DomainError, match=r"effect_lower\[2\] is nan"):
+        sl.ordinal.loglik([0, 1, 2], [1, 0], 0, effect_lower=[0, 0, np.nan])

@@ -109,3 +109,18 @@ def test_a_width_that_underflows_when_standardised(dist):
 def test_outside_the_domain(obs, arguments, message):
     with pytest.raises(sl.DomainError, match=message):
         loglik(obs, **{"prediction": 1.0, "scale": 1.0, **arguments})
+
+
+@pytest.mark.parametrize("dist", ["normal", "logistic", "lognormal", "loglogistic", "weibull"])
+def test_a_truncated_probability_is_at_most_one(dist):
+    rng = np.random.default_rng(3)
+    prediction, scale = rng.uniform(0.1, 5, 2000), rng.uniform(0.05, 1, 2000)
+    obs = sl.Observations(-np.inf, 20.0)
+    terms = sl.censored.pointwise(obs, prediction, scale, dist=dist, truncation=(0.05, np.inf))
+    assert (terms <= 0).all()
+
+
+def test_derivatives_overflow_to_their_limits():
+    bql, narrow = sl.Observations(-np.inf, 0.3), sl.Observations(-1.0000000000000002, -1.0)
+    assert sl.censored.derivatives(bql, 1.0, 1e-160, dist="lognormal").d2_prediction == np.inf
+    assert sl.censored.derivatives(narrow, 1e6, 1e-160).d_scale == np.inf

@@ -163,3 +163,10 @@ def test_a_link_is_an_object_or_any_spelling_of_its_name():
     assert values == pytest.approx([math.log(0.75)] * 3)
     with pytest.raises(ValueError, match="link is 'log'"):
         binomial.pointwise(1, 2, 0.5, link="log")
+
+
+@pytest.mark.parametrize("name", ["unit_deviance", "deviance", "deviance_residuals"])
+def test_deviances_take_the_likelihoods_arguments(name):
+    for module, arguments in (sl.binomial, (1, 3, 0.5)), (sl.poisson, (1, 3.0)):
+        function = getattr(module, name)
+        assert function(*arguments, constant=False) == function(*arguments)

@@ -50,6 +50,18 @@ CASES = [
         5.506941782899885e-256,
         {"rel": 1e-12, "abs": 0},
     ),
+    (
+        lambda: (
+            censored.derivatives(
+                Observations(2823330.565196515, 2823330.565813159),
+                9.384937307246362,
+                0.01812805657428713,
+                dist="weibull",
+            ).d2_prediction_scale
+        ),
+        -3.595412928510636e307,
+        {"rel": 1e-11},
+    ),
     (lambda: special.log_ndtr(7.5), -3.190891672910947e-14, FEW_ULP),
     (lambda: special.log_ndtr(8.0), -6.220960574271786e-16, FEW_ULP),
     (lambda: censored.loglik(Observations(40.0, inf), 0.0, 1.0), -804.6084420137538, FEW_ULP),
@@ -85,7 +97,12 @@ CASES = [
     (
         lambda: censored.loglik(Observations(-inf, 0.1), -1.0, 0.1, truncation=(0.0, inf)),
         -2.5075070654282087e-05,
-        TRUNCATED,
+        {"rel": 1e-13, "abs": 0},
+    ),
+    (
+        lambda: censored.loglik(Observations(-inf, 0.1), 0.0, 0.01, truncation=(0.0, inf)),
+        -1.523970604832105e-23,
+        {"rel": 1e-13, "abs": 0},
     ),
     (
         lambda: censored.loglik(Observations(0.0, 1.0), exp(1.5), 0.75, dist="lognormal"),

@@ -168,3 +168,9 @@ def test_bad_input(function, arguments, message):
     obs = from_limits([nan, 2.0, 3.0], lloq=1.0, below=[1, 0, 0])
     with pytest.raises(ValueError, match=message):
         function(obs, **({"prediction": 1.0, "scale": 1.0} | arguments))
+
+
+def test_limits_that_were_not_given_are_infinite():
+    obs = sl.Observations.from_limits([1.0, 2.0])
+    np.testing.assert_array_equal(bql_probability(obs, 0.0, 1.0), [0, 0])
+    np.testing.assert_allclose(conditional(obs, 0.0, 1.0), [1, 2], rtol=1e-12)

@@ -6,6 +6,9 @@
 -801.42221
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from . import _core, binomial, censored, links, ordinal, plot, poisson, residuals, special
 from ._config import get_num_threads, set_num_threads, show_config, simd_target
 from ._cpp import get_cmake_dir, get_include
@@ -37,3 +40,14 @@ __all__ = [
     "special",
     "sum",
 ]
+
+
+if TYPE_CHECKING:
+    from . import accuracy as accuracy
+else:
+
+    def __getattr__(name: str) -> object:
+        """`accuracy` needs its extra, so it is imported on first use."""
+        if name != "accuracy":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(".accuracy", __name__)

@@ -119,7 +119,7 @@ def check_shapes(
     square_is_meant |= common in named.values()
     if len(common) == 2 and common[0] == common[1] > 1 and not square_is_meant:
         n = common[0]
-        by_shape = {shape: name for name, shape in named.items()}
+        by_shape = {shape: name for name, shape in reversed(named.items())}
         if (n, 1) in by_shape and (n,) in by_shape:
             raise DomainError(
                 f"{by_shape[n, 1]} is a column of shape ({n}, 1) and {by_shape[n,]} has shape "

@@ -31,8 +31,8 @@ class Model:
     data: tuple[str, ...]
     #: The name of each output at the highest order.
     fields: tuple[str, ...] = ("value",)
-    #: Inputs whose shape is not the user's doing, and so cannot be a slip.
-    derived: tuple[str, ...] = ()
+    #: Inputs whose shape cannot be a slip: it is not the user's doing, or NumPy's rules hold.
+    any_shape: tuple[str, ...] = ()
     kernels: list[object] = field(init=False)
     data_bits: int = field(init=False)
 
@@ -42,12 +42,12 @@ class Model:
         self.data_bits = sum(1 << at for at, name in enumerate(self.names) if name in self.data)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Model, (self.kernel, self.names, self.data, self.fields, self.derived)
+        return Model, (self.kernel, self.names, self.data, self.fields, self.any_shape)
 
     def spells_out_draws(self, named: Iterable[tuple[str, Any]]) -> bool:
         """Whether a column among these inputs is meant as draws."""
-        return bool(self.derived) and any(
-            np.ndim(value) for name, value in named if name in self.derived
+        return bool(self.any_shape) and any(
+            np.ndim(value) for name, value in named if name in self.any_shape
         )
 
     def pointwise(

@@ -130,8 +130,7 @@ class Observations:
         require(
             flagged | (numbers <= high), "values", numbers, "is over uloq, but above is not set"
         )
-        limits = (None if lloq is None else low, None if uloq is None else high)
-        return cls._from_values(numbers, is_below, is_above, low, high, index, limits)
+        return cls._from_values(numbers, is_below, is_above, low, high, index, (low, high))
 
     @classmethod
     def _from_values(
@@ -200,12 +199,12 @@ class Observations:
 
     @property
     def lloq(self) -> Floats | None:
-        """Each record's lower limit of quantification, if `from_limits` was given one."""
+        """Each record's lower limit of quantification, or -inf; None unless from `from_limits`."""
         return self._limits[0]
 
     @property
     def uloq(self) -> Floats | None:
-        """Each record's upper limit of quantification, if `from_limits` was given one."""
+        """Each record's upper limit of quantification, or inf; None unless from `from_limits`."""
         return self._limits[1]
 
     @property

@@ -156,12 +156,14 @@ def unit_deviance(
     eta: ArrayLike | None = None,
     mean: ArrayLike | None = None,
     link: Link | str = "logit",
+    constant: bool = True,
 ) -> Any:
     """Each record's deviance, 2 (y log(y/mean) + (n - y) log((n - y)/(n - mean))), with mean = n p.
 
     ``mean``, from 0 to the trials, may be given in place of ``p`` or ``eta``. The deviance is never
     negative, and exactly 0 where the mean is y. Counts need not be whole. It is within 8 ULP given
     ``p`` or ``mean``, and within 32 units given ``eta``.
+    ``constant`` changes nothing in a deviance, where it cancels.
 
     >>> print(f"{sl.binomial.unit_deviance(40, 100, mean=40.1):.12g}")
     0.000416436196666
@@ -179,6 +181,7 @@ def deviance(
     mean: ArrayLike | None = None,
     link: Link | str = "logit",
     weights: ArrayLike | None = None,
+    constant: bool = True,
 ) -> Any:
     """The sum of ``weights * unit_deviance(...)`` over the records, as `loglik` takes it.
 
@@ -197,6 +200,7 @@ def deviance_residuals(
     eta: ArrayLike | None = None,
     mean: ArrayLike | None = None,
     link: Link | str = "logit",
+    constant: bool = True,
 ) -> Any:
     """The square root of `unit_deviance`, with the sign of y - n p, to the same accuracy.
 

@@ -86,8 +86,9 @@ class Link:
         self._log_cell = ufunc("_log_cell", "cell_derivatives/{}/0/ends", "The log cell")
         self._log_cell_of_width = ufunc("_log_cell_of_width", "cell_derivatives/{}/0", "The same")
         kernel = f"cell_derivatives/{name}/{{}}"
-        self._ends = Model(f"{kernel}/ends", ("lower", "upper"), (), CELL_FIELDS)
-        self._of_width = Model(kernel, ("lower", "upper", "width"), (), CELL_FIELDS)
+        names = ("lower", "upper", "width")
+        self._ends = Model(f"{kernel}/ends", names[:2], (), CELL_FIELDS, any_shape=names)
+        self._of_width = Model(kernel, names, (), CELL_FIELDS, any_shape=names)
         _BY_NAME[name] = self
 
     def cell(self, lower: ArrayLike, upper: ArrayLike, width: ArrayLike | None = None) -> Any:

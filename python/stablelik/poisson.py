@@ -98,12 +98,17 @@ def derivatives(
 
 
 def unit_deviance(
-    counts: ArrayLike, mean: ArrayLike | None = None, *, eta: ArrayLike | None = None
+    counts: ArrayLike,
+    mean: ArrayLike | None = None,
+    *,
+    eta: ArrayLike | None = None,
+    constant: bool = True,
 ) -> Any:
     """Each record's deviance, 2 (counts log(counts/mean) - (counts - mean)).
 
     It is never negative, and exactly 0 where the mean is the count. Counts need not be whole. It is
     within 8 ULP given the mean, and within 32 units given ``eta``.
+    ``constant`` changes nothing in a deviance, where it cancels.
 
     >>> print(f"{sl.poisson.unit_deviance(1e9, 1e9 + 1):.12g}")
     9.99999999333e-10
@@ -118,6 +123,7 @@ def deviance(
     *,
     eta: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    constant: bool = True,
 ) -> Any:
     """The sum of ``weights * unit_deviance(...)`` over the records, as `loglik` takes it.
 
@@ -129,7 +135,11 @@ def deviance(
 
 
 def deviance_residuals(
-    counts: ArrayLike, mean: ArrayLike | None = None, *, eta: ArrayLike | None = None
+    counts: ArrayLike,
+    mean: ArrayLike | None = None,
+    *,
+    eta: ArrayLike | None = None,
+    constant: bool = True,
 ) -> Any:
     """The square root of `unit_deviance`, with the sign of counts - mean, to the same accuracy.
 

@@ -43,7 +43,7 @@ def bql_probability(
 ) -> Any:
     """P(Y < lloq) for every record, whether it was quantified or not; with ``log``, its log.
 
-    ``obs`` must come from `Observations.from_limits`, with an ``lloq``. Under truncation the
+    ``obs`` must come from `Observations.from_limits`. Under truncation the
     probability is conditional on the range, and so 0 for a limit at or below it. The error is
     within 32 units; under truncation, that of the log is within 1e-11 × max(1, size).
 
@@ -78,11 +78,9 @@ def conditional(
     array([0.4531,    nan,   -inf])
     """
     inputs = _record_inputs(obs, prediction, scale, truncation)
-    if obs.lloq is None and obs.uloq is None:
+    if obs.lloq is None:
         raise DomainError(_NEEDS_LIMITS.format("conditional"))
-    lloq = -np.inf if obs.lloq is None else obs.lloq
-    uloq = np.inf if obs.uloq is None else obs.uloq
-    return _model(dist, "conditional").pointwise((*inputs, lloq, uloq))
+    return _model(dist, "conditional").pointwise((*inputs, obs.lloq, obs.uloq))
 
 
 def quantile(

@@ -252,7 +252,8 @@ def test_xarray_stays_lazy(compute):
 def test_lazy_observations(compute):
     obs, expected = pickle.loads(pickle.dumps(limits(lazy)))[100:], limits(np.asarray)[100:]
     assert repr(obs) == "<Observations of shape (900,), not yet computed>"
-    assert (len(obs), obs.uloq) == (900, None)
+    assert len(obs) == 900
+    assert_array_equal(compute(obs.uloq), np.full(900, np.inf))
     for name in ("lower", "upper", "below", "above", "lloq"):
         assert_array_equal(compute(getattr(obs, name)), getattr(expected, name), strict=True)
     assert type(compute(left(series).lower)) is np.ndarray

@@ -14,12 +14,10 @@ def observations_state(build: Callable[..., Observations], **arguments: Any) -> 
     """The state of build(**arguments), with lazy arrays."""
     function = partial(_chunk_state, build, tuple(arguments))
     lower, upper, lloq, uloq = Blocks(arguments.items()).map_several(function, 4)
-    limits = {"lloq": lloq, "uloq": uloq}
     return (
-        lower,
-        upper,
-        *(x if arguments.get(n) is not None else None for n, x in limits.items()),
-        None,
+        (lower, upper, lloq, uloq, None)
+        if "lloq" in arguments
+        else (lower, upper, None, None, None)
     )
 
 

@@ -15,7 +15,7 @@ def model_blocks(model: Model, inputs: Inputs, weights: Any) -> tuple[Model, Blo
     named = list(zip((*model.names, "weights"), (*inputs, weights), strict=True))
     blocks = Blocks(named, model.spells_out_draws(named))
     # Shapes are judged whole: a chunk that happens to be square is no slip.
-    return replace(model, derived=model.names), blocks
+    return replace(model, any_shape=model.names), blocks
 
 
 def model_fields(

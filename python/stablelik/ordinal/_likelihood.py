@@ -28,7 +28,7 @@ def _model(link: Link | str, with_effects: bool) -> Model:
         ("level", "highest", "eta", "intercepts", "the number of intercepts", *effects),
         data=("level", "highest"),
         fields=_FIELDS,
-        derived=("intercepts",),
+        any_shape=("intercepts",),
     )
 
 

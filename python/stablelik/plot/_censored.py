@@ -106,8 +106,8 @@ def censored_diagnostics(
             log_x = LOGARITHMIC[dist.lower()] and bool(against.min() > 0)
     records = _classify(obs, read_abscissa(against, len(obs.lower), xlabel, bool(log_x)))
 
-    has_lloq = obs.lloq is not None
-    has_limits = has_lloq or obs.uloq is not None
+    has_limits = obs.lloq is not None
+    has_lloq = obs.lloq is not None and bool(np.isfinite(obs.lloq).any())
     n_panels = 2 + has_limits + has_lloq
     n_rows = 2 if n_panels == 4 else 1
     if figure is None:
@@ -133,7 +133,7 @@ def _classify(obs: Observations, x: Abscissa) -> _Records:
     exact = obs.lower == obs.upper
     below = np.isneginf(obs.lower) & np.isfinite(obs.upper)
     above = np.isposinf(obs.upper) & np.isfinite(obs.lower)
-    limited = obs.lloq is not None or obs.uloq is not None
+    limited = obs.lloq is not None
     return _Records(
         x,
         Group("quantified" if limited else "exact", exact, BLUE, "o"),

@@ -98,6 +98,11 @@ inline constexpr bool is_difference = false;
 template <class Formula>
 inline constexpr bool is_difference<Formula, std::void_t<typename Formula::Term>> = true;
 
+template <class Formula, class = void>
+inline constexpr bool is_refined = false;
+template <class Formula>
+inline constexpr bool is_refined<Formula, std::void_t<typename Formula::Finer>> = true;
+
 /// The outputs must not overlap the inputs. A `Checked` run fails where a rule is broken.
 template <class Model, bool Checked = true>
 bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept;
@@ -127,6 +132,7 @@ template <class Model, bool Checked>
 STABLELIK_FUSED __attribute__((noinline)) bool run_model(const double* const* in,
                                                          double* const* out,
                                                          std::size_t n) noexcept {
+  if constexpr (is_refined<Model>) run_model<typename Model::Rough, false>(in, out, n);
   Conjunction<Pack> require;
   [[maybe_unused]] Selection others;
   for (std::size_t at = 0; at < n; at += Pack::size) {
@@ -137,7 +143,9 @@ STABLELIK_FUSED __attribute__((noinline)) bool run_model(const double* const* in
       if (n == block_size) prefetch_next_block<Model::inputs>(in, at);
       Model::check(arguments, require);
     }
-    if constexpr (has_cases<Model>) {
+    if constexpr (is_refined<Model>) {
+      others.add(Model::Finer::applies(arguments, Pack::load(out[0] + at)).lanes());
+    } else if constexpr (has_cases<Model>) {
       const Mask<Pack> first = Model::First::applies(arguments);
       others.add(~first.lanes());
       if constexpr (!is_difference<typename Model::First>) {
@@ -150,7 +158,10 @@ STABLELIK_FUSED __attribute__((noinline)) bool run_model(const double* const* in
       store_columns<Model::outputs>(results, out, at);
     }
   }
-  if constexpr (has_cases<Model>) {
+  if constexpr (is_refined<Model>) {
+    constexpr auto refine = run_model<typename Model::Finer, false>;
+    if (!others.is_empty()) others.template run<Model::inputs, 1>(refine, in, out);
+  } else if constexpr (has_cases<Model>) {
     if constexpr (is_difference<typename Model::First>) {
       if (!others.is_whole()) run_difference<typename Model::First>(in, out, n);
     }

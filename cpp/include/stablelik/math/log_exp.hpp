@@ -12,6 +12,13 @@ STABLELIK_INLINE V log1pexp(const Lane<V>& x) noexcept {
   return max(x, 0.0) + log1p_in_range(exp_of_negative<V>(-abs(x)));
 }
 
+/// log(exp(a) + exp(b)).
+template <class V>
+STABLELIK_OUTLINE V log_sum(const V& a, const V& b) noexcept {
+  const V larger = max(a, b);
+  return select(larger == -infinity, larger, larger + log1pexp<V>(min(a, b) - larger));
+}
+
 /// log(1 - exp(x)) for x <= 0. One reduction gives both 1 - exp(x) and its distance from 1.
 template <class V = double>
 STABLELIK_INLINE V log1mexp(const Lane<V>& x) noexcept {

@@ -36,7 +36,7 @@ STABLELIK_OUTLINE Jet<V> log_interval(const V& lower, const V& upper, const V& l
   const CellDerivatives<V> cell = cell_derivatives<Link, Order, V>(lower, upper, width);
 
   // The scale moves the end nearer to 0, and stretches the cell from there to the other.
-  const Mask<V> from_lower = abs(lower) <= abs(upper);
+  const Mask<V> from_lower = -lower <= upper;
   const V near = select(from_lower, lower, upper), reach = select(from_lower, width, -width);
   Jet<V> jet = at_position<Order, V>({cell.value, cell.d_shift, cell.d2_shift}, near);
   if constexpr (Order >= 1) {

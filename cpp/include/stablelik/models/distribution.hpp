@@ -38,17 +38,18 @@ STABLELIK_OUTLINE void write_derivatives(const Jet<V>& jet, const V& location, c
                                          V* out) noexcept {
   const V per_scale = 1.0 / scale;
   const V per_prediction = OfPrediction ? 1.0 / abs(location) : V(1.0);
+  // A prediction above 1 divides with the scale, and one below it last: nothing overflows early.
+  const V early = min(per_prediction, 1.0), late = max(per_prediction, 1.0);
+  const V per_both = OfPrediction ? per_scale * early : per_scale;
   const auto by_scale = [&](const V& x) { return absorbing_product(x, per_scale); };
-  const auto by_location = [&](const V& x) {
-    return OfPrediction ? absorbing_product(x, per_prediction) : x;
-  };
-  const V d_eta = by_scale(jet.d_eta);
-  out[1] = by_location(d_eta);
+  const auto by_both = [&](const V& x) { return absorbing_product(x, per_both); };
+  const auto finish = [&](const V& x) { return OfPrediction ? absorbing_product(x, late) : x; };
+  out[1] = finish(by_both(jet.d_eta));
   out[2] = by_scale(jet.d_scale);
   if constexpr (Order >= 2) {
-    const V d2_eta = by_scale(by_scale(jet.d2_eta));
-    out[3] = OfPrediction ? by_location(by_location(d2_eta - d_eta)) : d2_eta;
-    out[4] = by_location(by_scale(by_scale(jet.d2_eta_scale)));
+    const V bend = OfPrediction ? by_both(jet.d2_eta) - jet.d_eta * early : by_both(jet.d2_eta);
+    out[3] = finish(finish(by_both(bend)));
+    out[4] = finish(by_scale(by_both(jet.d2_eta_scale)));
     out[5] = by_scale(by_scale(jet.d2_scale));
   }
 }

@@ -41,14 +41,17 @@ struct OrdinalEnds {
     CellEnds<V> ends{below + eta, above + eta, above - below};
     if constexpr (WithEffects) {
       const V &effect_lower = in[5], &effect_upper = in[6];
-      require.parameter(is_finite(effect_lower) || !has_lower, 5, "must be finite");
-      require.parameter(is_finite(effect_upper) || !has_upper, 6, "must be finite");
+      require.parameter(is_finite(effect_lower) || !(has_lower || is_nan(effect_lower)), 5,
+                        "must be finite");
+      require.parameter(is_finite(effect_upper) || !(has_upper || is_nan(effect_upper)), 6,
+                        "must be finite");
       const Exact<V> intercepts = exact_sum<V>(above, -below);
       const Exact<V> effects = exact_sum<V>(effect_upper, -effect_lower);
       ends = {sum_of_three(below, eta, effect_lower), sum_of_three(above, eta, effect_upper),
               (intercepts.rounded + effects.rounded) + (intercepts.error + effects.error)};
       require.parameter(ends.width >= 0.0 || !(has_lower && has_upper), 6,
-                        "gives a negative width: with the effects, the cell's ends cross");
+                        "gives a negative width: effect_lower exceeds it by more than the gap "
+                        "between the record's intercepts");
     }
     return {select(has_lower, ends.lower, -infinity), select(has_upper, ends.upper, infinity),
             select(has_lower && has_upper, ends.width, infinity)};

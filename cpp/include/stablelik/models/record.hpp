@@ -66,6 +66,24 @@ struct Difference {
   }
 };
 
+/// The outputs of `Rough`, with the first from `Finer` where Finer::applies(in, that output).
+template <class RoughModel, class FinerModel>
+struct Refined {
+  using Rough = RoughModel;
+  using Finer = FinerModel;
+  static constexpr int inputs = Rough::inputs, outputs = Rough::outputs;
+
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    Rough::compute(in, out);
+    const Mask<V> wanting = Finer::applies(in, out[0]);
+    if (!any(wanting)) return;
+    V finer;
+    Finer::compute(in, &finer);
+    out[0] = select(wanting, finer, out[0]);
+  }
+};
+
 /// A model's outputs for one record, or NaN outside its domain.
 template <class Model>
 STABLELIK_INLINE void evaluate_record(const double* in, double* out) noexcept {

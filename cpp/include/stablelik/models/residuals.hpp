@@ -41,23 +41,6 @@ struct Placement {
     return all(accurate) ? direct : select(accurate, direct, score_from_logs(in, fraction));
   }
 
-  /// log P(from < Y <= to), given that Y is in the range.
-  template <class V>
-  static STABLELIK_OUTLINE V log_share(const V& from, const V& to, const V* in) noexcept {
-    const V low = max(in[4], Standard::bottom);
-    const Mask<V> occupied = max(from, low) < min(to, in[5]);
-    if (!any(occupied)) return -infinity;
-    const V record[] = {select(occupied, from, -infinity),
-                        select(occupied, to, infinity),
-                        in[2],
-                        in[3],
-                        in[4],
-                        in[5]};
-    V share;
-    Truncated::compute(record, &share);
-    return select(occupied, min(share, 0.0), -infinity);
-  }
-
  private:
   template <class V>
   static STABLELIK_OUTLINE Sides<V> sides_of_end(const V& y, const V* in) noexcept {
@@ -86,17 +69,12 @@ struct Placement {
   }
 
   template <class V>
-  static STABLELIK_OUTLINE V log_sum(const V& a, const V& b) noexcept {
-    const V larger = max(a, b);
-    return select(larger == -infinity, larger, larger + log1pexp<V>(min(a, b) - larger));
-  }
-
-  template <class V>
   static STABLELIK_OUTLINE V score_from_logs(const V* in, const V& fraction) noexcept {
-    const V inside = log_share(in[0], in[1], in);
-    const V below = log_sum<V>(log_share<V>(-infinity, in[0], in), inside + log<V>(fraction));
-    const V above =
-        log_sum<V>(log_share<V>(in[1], V(infinity), in), inside + log<V>(1.0 - fraction));
+    const V inside = log_share<Standard, Truncated, V>(in[0], in[1], in);
+    const V below = log_sum<V>(log_share<Standard, Truncated, V>(-infinity, in[0], in),
+                               inside + log<V>(fraction));
+    const V above = log_sum<V>(log_share<Standard, Truncated, V>(in[1], V(infinity), in),
+                               inside + log<V>(1.0 - fraction));
     const Mask<V> positive = above < below;
     V size = -ndtri_exp<V>(min(below, above));
 
@@ -153,7 +131,7 @@ struct BqlProbability : ResidualShape<Standard, 7> {
       }
     }
     if (any(truncated)) {
-      const V share = Placement<Standard, Truncated>::template log_share<V>(-infinity, in[6], in);
+      const V share = log_share<Standard, Truncated, V>(-infinity, in[6], in);
       result = select(truncated, Log ? share : exp<V>(share), result);
     }
     out[0] = result;

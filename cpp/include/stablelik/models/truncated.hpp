@@ -88,10 +88,45 @@ struct FarTruncation {
   }
 };
 
+/// Right to an absolute error, which is all of a term near 0.
 template <class Standard, int Order>
-struct TruncatedRecord
-    : Cases<NearTruncation<Standard, Order>,
-            Cases<NarrowTruncation<Standard, Order>, FarTruncation<Standard, Order>>> {
+using RoughTruncation =
+    Cases<NearTruncation<Standard, Order>,
+          Cases<NarrowTruncation<Standard, Order>, FarTruncation<Standard, Order>>>;
+
+/// log P(from < Y <= to), given that Y is in the range, by the model `Truncated`.
+template <class Standard, class Truncated, class V>
+STABLELIK_OUTLINE V log_share(const V& from, const V& to, const V* in) noexcept {
+  const V low = max(in[4], Standard::bottom);
+  const Mask<V> occupied = max(from, low) < min(to, in[5]);
+  if (!any(occupied)) return -infinity;
+  const V start = select(occupied, from, -infinity), end = select(occupied, to, infinity);
+  const V record[] = {start, end, in[2], in[3], in[4], in[5]};
+  V share;
+  Truncated::compute(record, &share);
+  return select(occupied, share, -infinity);
+}
+
+/// The term of a record that holds nearly all of its range, from what it leaves out.
+template <class Standard>
+struct NearlyWholeRange {
+  static constexpr int inputs = 6, outputs = 1;
+
+  template <class V>
+  static STABLELIK_INLINE Mask<V> applies(const V* in, const V& rough) noexcept {
+    return rough > -0x1p-6 && in[0] < in[1];
+  }
+  template <class V>
+  static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
+    using Rough = RoughTruncation<Standard, 0>;
+    const V below = log_share<Standard, Rough, V>(-infinity, in[0], in);
+    const V above = log_share<Standard, Rough, V>(in[1], infinity, in);
+    out[0] = log1mexp<V>(log_sum(below, above)) + 0.0;
+  }
+};
+
+template <class Standard, int Order>
+struct TruncatedRecord : Refined<RoughTruncation<Standard, Order>, NearlyWholeRange<Standard>> {
   template <class V, class Require>
   static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
     const V &lower = in[0], &upper = in[1], &low = in[4], &high = in[5];

@@ -68,7 +68,9 @@ def _cell_row(link: str, *, with_width: bool) -> Row:
 
     def reference(lower: Real, upper: Real, width: Real = None) -> list[Exact]:
         # The width is trusted, and so is the end nearer to 0, which is known to more places.
-        if width is not None and mp.isfinite(lower + upper + width):
+        # One that is just the ends' rounded difference adds nothing to the call without it.
+        is_news = width is not None and float(width) != float(upper) - float(lower)
+        if is_news and mp.isfinite(lower + upper + width):
             if abs(lower) <= abs(upper):
                 upper = exact_sum(lower, width)
             else:

@@ -340,43 +340,59 @@ bool integrate(const OrdinalRecords& records, const Kernel& second_order, Cells 
 void apply_coupling(const RowRoutines& routines, const Groups& groups, const Coupling& coupling,
                     Cells movements, double* slopes) {
   const auto n = static_cast<std::size_t>(groups.starts[groups.size]);
-  const std::vector<std::size_t> tasks = split_groups(groups, 0, groups.size, 8 * kRecordsPerTask);
-  STABLELIK_TARGET::parallel_for(tasks.size() - 1, [&](std::size_t task) {
-    std::vector<double> loadings(coupling.width);
-    std::vector<double> lower;
-    std::vector<double> upper;
-    for (std::size_t g = tasks[task]; g < tasks[task + 1]; ++g) {
-      const auto begin = static_cast<std::size_t>(groups.starts[g]);
-      const std::size_t count = static_cast<std::size_t>(groups.starts[g + 1]) - begin;
-      const std::int64_t* members = groups.members + begin;
-      lower.resize(std::max(lower.size(), count));
-      upper.resize(lower.size());
-      for (std::size_t j = 0; j < count; ++j) {
-        lower[j] = movements.lower[members[j]];
-        upper[j] = movements.upper[members[j]];
+  const std::vector<std::size_t> tasks = split_groups(groups, 0, groups.size, kRecordsPerTask);
+  constexpr std::size_t kAhead = 32;
+  const auto work = [&](std::size_t task) {
+    const auto begin = static_cast<std::size_t>(groups.starts[tasks[task]]);
+    const std::size_t size = static_cast<std::size_t>(groups.starts[tasks[task + 1]]) - begin;
+    const std::int64_t* members = groups.members + begin;
+    // Members lie anywhere among the records. Reading and writing them in loops of their own lets
+    // the waits for memory overlap.
+    std::vector<double> storage(4 * size + coupling.width);
+    double* lower = storage.data();
+    double* upper = lower + size;
+    double* lower_pull = upper + size;
+    double* upper_pull = lower_pull + size;
+    double* loadings = upper_pull + size;
+    for (std::size_t j = 0; j < size; ++j) {
+      lower[j] = movements.lower[members[j]];
+      upper[j] = movements.upper[members[j]];
+    }
+
+    for (std::size_t g = tasks[task], j = 0; g < tasks[task + 1]; ++g) {
+      const auto count = static_cast<std::size_t>(groups.starts[g + 1] - groups.starts[g]);
+      const Rows lower_factors = rows_from({coupling.lower, coupling.width}, begin + j);
+      const Rows upper_factors = rows_from({coupling.upper, coupling.width}, begin + j);
+      const std::size_t last = std::min(begin + j + std::min(count, kAhead) + kAhead, n);
+      for (std::size_t k = (begin + j + kAhead) * coupling.width; k < last * coupling.width;
+           k += fit::kLine) {
+        __builtin_prefetch(coupling.lower + k);
+        __builtin_prefetch(coupling.upper + k);
       }
-      const Rows lower_factors = rows_from({coupling.lower, coupling.width}, begin);
-      const Rows upper_factors = rows_from({coupling.upper, coupling.width}, begin);
-      std::fill(loadings.begin(), loadings.end(), 0.0);
-      routines.add_sum(lower_factors, lower.data(), count, loadings.data());
-      routines.add_sum(upper_factors, upper.data(), count, loadings.data());
+      std::fill_n(loadings, coupling.width, 0.0);
+      routines.add_sum(lower_factors, lower + j, count, loadings);
+      routines.add_sum(upper_factors, upper + j, count, loadings);
       std::swap(loadings[0], loadings[1]);
       std::swap(loadings[2], loadings[3]);
-      routines.products(lower_factors, loadings.data(), count, lower.data());
-      routines.products(upper_factors, loadings.data(), count, upper.data());
-
-      for (std::size_t j = 0; j < count; ++j) {
-        const auto i = static_cast<std::size_t>(members[j]);
-        const double* reflected = coupling.reflected + 3 * (begin + j);
-        const double stretch = reflected[0] * (movements.upper[i] - movements.lower[i]);
-        const double on_lower = reflected[1] * movements.lower[i] - lower[j];
-        const double on_upper = reflected[2] * movements.upper[i] - upper[j];
-        slopes[kDLower * n + i] = on_lower - stretch;
-        slopes[kDUpper * n + i] = on_upper + stretch;
-        slopes[kDShift * n + i] = on_lower + on_upper;
-      }
+      routines.products(lower_factors, loadings, count, lower_pull + j);
+      routines.products(upper_factors, loadings, count, upper_pull + j);
+      j += count;
     }
-  });
+
+    for (std::size_t j = 0; j < size; ++j) {
+      const double* later = slopes + members[std::min(j + kAhead, size - 1)];
+      for (const Term term : {kDLower, kDUpper, kDShift}) __builtin_prefetch(later + term * n, 1);
+      const auto i = static_cast<std::size_t>(members[j]);
+      const double* reflected = coupling.reflected + 3 * (begin + j);
+      const double stretch = reflected[0] * (upper[j] - lower[j]);
+      const double on_lower = reflected[1] * lower[j] - lower_pull[j];
+      const double on_upper = reflected[2] * upper[j] - upper_pull[j];
+      slopes[kDLower * n + i] = on_lower - stretch;
+      slopes[kDUpper * n + i] = on_upper + stretch;
+      slopes[kDShift * n + i] = on_lower + on_upper;
+    }
+  };
+  STABLELIK_TARGET::parallel_for(tasks.size() - 1, work, n > 8 * kRecordsPerTask);
 }
 
 }  // namespace stablelik::ordinal_fit

@@ -127,24 +127,25 @@ class Accumulator {
     };
     const std::int32_t* level = records_.level + begin_;
     const std::int32_t* highest = records_.highest + begin_;
-    std::size_t changes = 0;
+    std::uint32_t changes = 0;
     const auto starts_run = [&](std::size_t k) {
       return ((level[k] ^ level[k - 1]) | (highest[k] ^ highest[k - 1])) != 0;
     };
-    for (std::size_t k = 1; k < count_; ++k) changes += static_cast<std::size_t>(starts_run(k));
+    for (std::size_t k = 1; k < count_; ++k) changes += static_cast<std::uint32_t>(starts_run(k));
     n_runs_ = changes < kFewRuns ? changes + 1 : 0;
     for (std::size_t k = 1, run = 1; run < n_runs_; ++k) {
       if (starts_run(k)) run_starts_[run++] = k;
     }
     if (n_runs_ > 0) run_starts_[n_runs_] = count_;
 
-    for (std::size_t t = 0, count = n_runs_ > 0 ? n_runs_ : count_; t < count; ++t) {
-      const std::size_t k = n_runs_ > 0 ? run_starts_[t] : t;
+    const auto aim = [&](std::size_t target, std::size_t k) {
       const std::int32_t upper = level[k] > 0 ? row_of(level[k] - 1) : share.spare;
-      upper_[t] = upper;
-      lower_[t] = highest[k] <= last ? row_of(highest[k]) : share.spare;
-      between_[t] = level[k] == highest[k] ? upper : share.spare;
-    }
+      upper_[target] = upper;
+      lower_[target] = highest[k] <= last ? row_of(highest[k]) : share.spare;
+      between_[target] = level[k] == highest[k] ? upper : share.spare;
+    };
+    for (std::size_t run = 0; run < n_runs_; ++run) aim(run, run_starts_[run]);
+    for (std::size_t k = 0, count = n_runs_ == 0 ? count_ : 0; k < count; ++k) aim(k, k);
   }
 
   void damp() {

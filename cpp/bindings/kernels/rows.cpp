@@ -23,7 +23,7 @@ struct Panel {
 };
 
 template <class Visit>
-void for_each_panel(std::size_t width, Visit visit) {
+STABLELIK_INLINE void for_each_panel(std::size_t width, Visit visit) {
   std::size_t column = 0;
   for (; column + 3 * kLanes <= width; column += 3 * kLanes) {
     visit(Panel<3>{column});

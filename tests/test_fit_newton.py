@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import stablelik as sl
-from stablelik._fit import DensePoint, Problem, maximize
+from stablelik._fit import DensePoint, Problem, largest, maximize
 
 
 class Function(Problem):
@@ -70,3 +70,12 @@ def test_a_vanishing_gradient_is_not_enough():
     with pytest.raises(sl.ConvergenceError, match="levelled off") as caught:
         climb(lambda x: (-np.exp(-x), np.exp(-x), -np.exp(-x)), 0.0)
     assert caught.value.last_iterate["x"][0] > 25
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 19])
+def test_largest_sees_every_entry_and_anything_not_finite(size):
+    for place in range(size):
+        for value, expected in [(-3, 3), (-np.inf, np.nan), (np.nan, np.nan)]:
+            values = np.ones(size)
+            values[place] = value
+            np.testing.assert_equal(largest(values), expected)

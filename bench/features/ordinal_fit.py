@@ -150,7 +150,7 @@ FEATURES = [
     fit_row(f"{CONTINUOUS}, 2 covariates", 2, (50,), (ORM,)),
     fit_row(f"{CONTINUOUS}, 200 covariates", 200, (5000,), (ORM,)),
     fit_row("5 levels, 10 covariates", 10, (250_000,), (EDI, ORM), goals={EDI: 4}),
-    fit_row("5 levels, 2 covariates", 2, (50, 5000), tuple(PEERS)),
+    fit_row("5 levels, 2 covariates", 2, (50, 1000, 5000), tuple(PEERS)),
     fit_row("5 levels, 200 covariates", 200, (5000,), (EDI, ORM, CLM)),
     interval_row(f"{CONTINUOUS}, 10% in intervals of about 5 levels", lambda n: 5),
     interval_row(f"{CONTINUOUS}, 10% in intervals of a quarter of the levels", lambda n: n / 4),

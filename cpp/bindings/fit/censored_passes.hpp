@@ -95,7 +95,7 @@ inline std::vector<double> residual_moments(const CensoredRecords& records,
   const std::size_t n_columns = covariates.n_columns();
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, records.weights);
-    Columns left(kLeftColumns);
+    alignas(64) double left[kLeftColumns][kColumnStride] = {};
     double* residual = left[0];
     double* square = left[1];
     for (; first < last; first += kBlock) {
@@ -178,8 +178,8 @@ class TermBlock {
   Units units_;
   const Kernel& kernel_;
   std::array<ScaledColumn, 4> ends_{};
-  Columns inputs_{kInputs};
-  Columns terms_{2 * kLeftColumns};
+  alignas(64) double inputs_[kInputs][kColumnStride] = {};
+  alignas(64) double terms_[2 * kLeftColumns][kColumnStride] = {};
 };
 
 /// The derivatives are with respect to (delta, t) at 0, where the parameters are

@@ -58,9 +58,9 @@ class DesignBlock {
   DesignBlock(const Covariates& covariates, Column weights)
       : covariates_(covariates),
         source_weights_(weights),
-        columns_(round_up(covariates.n_columns(), kLeftColumns) + kRightColumns),
-        weights_(1) {
+        columns_(round_up(covariates.n_columns(), kLeftColumns) + kRightColumns) {
     std::fill_n(columns_[0], kBlock, 1.0);
+    std::fill_n(weights_, kBlock, 1.0);
   }
 
   /// The number of sums that add_products fills.
@@ -80,29 +80,27 @@ class DesignBlock {
                 row % kLeftColumns];
   }
 
+  /// A block that is not full must be the last one loaded.
   void load(std::size_t first, std::size_t count) {
     padded_ = round_up(count, kPadding);
     routines_.load(covariates_.columns.data(), covariates_.columns.size(), first, count,
                    columns_[1]);
-    double* weights = weights_[0];
     if (source_weights_) {
       const ScaledColumn column{source_weights_.data, source_weights_.stride, 0, 1};
-      routines_.load(&column, 1, first, count, weights);
-    } else {
-      std::fill_n(weights, count, 1.0);
+      routines_.load(&column, 1, first, count, weights_);
     }
-    std::fill(weights + count, weights + padded_, 0.0);
+    std::fill(weights_ + count, weights_ + padded_, 0.0);
     for (std::size_t i = source_weights_ ? 0 : count; i < padded_; ++i) {
-      if (weights[i] > 0) continue;
+      if (weights_[i] > 0) continue;
       for (std::size_t j = 1; j < covariates_.n_columns(); ++j) columns_[j][i] = 0;
     }
   }
 
   std::size_t padded_size() const { return padded_; }
-  const double* weights() { return weights_[0]; }
+  const double* weights() const { return weights_; }
 
   void summarize(std::size_t covariate, ColumnSummary& summary) {
-    routines_.summarize(columns_[covariate + 1], weights_[0], padded_, summary);
+    routines_.summarize(columns_[covariate + 1], weights_, padded_, summary);
   }
 
   /// Drops the records whose entry in `factors` is 0, from the block and from `factors`. After
@@ -147,7 +145,7 @@ class DesignBlock {
   const Covariates& covariates_;
   Column source_weights_;
   Columns columns_;
-  Columns weights_;
+  alignas(64) double weights_[kBlock];
   std::size_t padded_ = 0;
 };
 

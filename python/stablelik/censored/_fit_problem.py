@@ -156,7 +156,7 @@ class CensoredProblem(Problem[DensePoint]):
         t = step.item(-1)
         if t > 0 and self.resolution(parameters) >= _COARSEST_RESOLUTION:
             return 0.0
-        if t < 0 and parameters[-1] > _WIDEST_SCALE * self.rough_scale:
+        if t < 0 and parameters.item(-1) > _WIDEST_SCALE * self.rough_scale:
             return 0.0
         # The scale grows at most tenfold, and eta moves by at most 1,000 scales.
         return 1 / max(1.0, -t / 0.9, largest(step) / 1000)
@@ -176,9 +176,9 @@ class CensoredProblem(Problem[DensePoint]):
         slopes[:] = self.basis.to_user(slopes)
         eta_at_centre = 0.0
         if self.intercept:
-            eta_at_centre = float(coef[0] + self.outcome.origin)
+            eta_at_centre = coef.item(0) + self.outcome.origin
             coef[0] = eta_at_centre - self.basis.centre.dot(slopes)
-        return coef, float(parameters[-1] * self.outcome.unit), eta_at_centre
+        return coef, parameters.item(-1) * self.outcome.unit, eta_at_centre
 
     def last_iterate(self, parameters: Floats, point: DensePoint) -> dict[str, Any]:
         coef, scale, _ = self._to_user(parameters)

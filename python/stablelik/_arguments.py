@@ -83,16 +83,30 @@ def _objects_as_floats(name: str, array: NDArray[Any]) -> Floats:
 def pandas_index(value: object) -> Any:
     """The labels of the records of a pandas Series or of Observations made from one, or None."""
     index = getattr(value, "index", None)
-    return index if hasattr(index, "equals") else None
+    return index if hasattr(type(index), "equals") else None
+
+
+def _may_have_lazy_index(collection: Any) -> bool:
+    """A Dask Series, or an array made from one, whose chunks' sizes are then unknown."""
+    size = getattr(collection, "size", None)
+    return hasattr(type(collection), "divisions") or (isinstance(size, float) and np.isnan(size))
 
 
 def check_aligned(arguments: Iterable[tuple[str, object]]) -> Any:
     """Refuse pandas objects whose indexes differ, and return the index that they share, if any."""
+    arguments = list(arguments)
     indexes = [
         (name, index)
         for name, value in arguments
         if type(value) is not np.ndarray and (index := pandas_index(value)) is not None
     ]
+    for name, value in arguments if indexes and "dask" in sys.modules else ():
+        if is_lazy(value) and _may_have_lazy_index(value):
+            raise DomainError(
+                f"{indexes[0][0]} has a pandas index, which cannot be compared with that of the "
+                f"lazy {name}. Make both Dask Series with the same partitions, or pass .to_numpy() "
+                "and .to_dask_array(lengths=True) if their order is already right."
+            )
     for name, index in indexes[1:]:
         if not index.equals(indexes[0][1]):
             raise DomainError(

@@ -231,6 +231,21 @@ def test_series_with_different_indexes_are_refused(compute):
             compute(total)
 
 
+def test_a_lazy_series_is_not_matched_with_a_pandas_one_by_position(compute):
+    whole, backwards = dd.from_pandas(pd.Series(Y), 1), pd.Series(Y, np.arange(N)[::-1])
+    for call in (
+        lambda: sl.poisson.loglik(whole, backwards, constant=False),
+        lambda: sl.sum(whole, weights=backwards),
+        lambda: sl.Observations(whole, backwards),
+        lambda: sl.censored.loglik(sl.Observations(whole, whole), backwards, 1.0),
+        lambda: sl.censored.loglik(sl.Observations(backwards, backwards), whole, 1.0),
+    ):
+        with pytest.raises(sl.DomainError, match="has a pandas index, which cannot be compared"):
+            call()
+    by_position = sl.sum(whole.to_dask_array([N]), weights=backwards)
+    assert_within_an_ulp(compute(by_position), sl.sum(Y, weights=Y))
+
+
 def test_shapes_are_judged_whole_and_at_once(compute):
     with pytest.raises(sl.DomainError, match="is a column"):
         sl.censored.loglik(left(lazy), lazy(ETA[:, None]), 1.0)

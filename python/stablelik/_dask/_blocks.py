@@ -21,7 +21,7 @@ class Blocks:
 
     def __init__(self, named: Iterable[tuple[str, Any]], square_is_meant: bool = False) -> None:
         named = list(named)
-        check_aligned((name, value) for name, value in named if not is_lazy(value))
+        check_aligned(named)
         self.names = [name for name, _ in named]
         values = [read(name, value) for name, value in named]
         arrays = [(name, x) for name, x in zip(self.names, values, strict=True) if np.ndim(x)]

@@ -9,7 +9,7 @@ import dask.array as da
 import numpy as np
 
 from .. import _core, _sum
-from .._arguments import Floats
+from .._arguments import Floats, check_aligned
 from .._errors import DomainError
 from .._model import Inputs, Model
 from ..ordinal._likelihood import _intercept_gradient
@@ -31,6 +31,7 @@ def model_total(
 
 def sum(x: Any, axis: Any, weights: Any) -> Any:
     """What `stablelik.sum` returns."""
+    check_aligned([("x", x), ("weights", weights)])
     terms = read("x", x)
     summed = _sum._summed_axes(axis, np.ndim(terms))
     weights = read("weights", weights)

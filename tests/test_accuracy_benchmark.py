@@ -84,6 +84,15 @@ def test_correctly_rounded_answers_score_half_a_ulp(cases, score, tmp_path, caps
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_an_error_in_units_is_also_given_in_ulp(cases, score):
+    rows = read(cases / "links.logit.log_cell.csv")
+    lines = [f"{row['version']},{row['case']},{float(row['exact']).hex()}" for row in rows]
+    exact = float(rows[0]["exact"])
+    lines[0] = f"{rows[0]['version']},1,{(exact + 100 * math.ulp(exact)).hex()}"
+    scored = score("\n".join(["version,case,answer", *lines]), name="links.logit.log_cell.csv")
+    assert float(scored[rows[0]["region"]]["worst_ulp"]) == pytest.approx(100, abs=0.5)
+
+
 def test_a_naive_formula_scores_badly_where_it_cancels(cases, score):
     rows = score("\n".join(answers(cases, function=lambda x: np.exp(x) - 1)))
     assert float(rows["near 0"]["worst"]) > 1e15

@@ -142,16 +142,16 @@ def better_peers_table(scores: Sequence[Score]) -> str:
     for function, regions in grouped(scores).items():
         for region, group in regions.items():
             ours = group[OURS]
-            one_ulp = 2.0**-52 if ours.limit.measure == "relative" else 1
             better = [
-                f"{each.program} {error_text(each.worst)}"
-                for each in sorted(group.values(), key=lambda each: each.worst)
-                if not each.unsupported and each.worst + one_ulp < ours.worst
+                f"{each.program} {error_text(each.worst_ulp)}"
+                for each in sorted(group.values(), key=lambda each: each.worst_ulp)
+                if not each.unsupported and each.worst_ulp + 1 < ours.worst_ulp
             ]
             if better:
-                own = f"{error_text(ours.worst)} {ours.limit.measure}"
-                rows.append([f"`{function}`", region, own, ", ".join(better)])
-    return markdown(["function", "region", OURS, "peers"], rows) if rows else "There is none."
+                own = error_text(ours.worst_ulp), f"{error_text(ours.worst)} of {ours.limit}"
+                rows.append([f"`{function}`", region, ", ".join(better), *own])
+    header = ["function", "region", "peers, in ULP", f"{OURS}, in ULP", "against its limit"]
+    return markdown(header, rows) if rows else "There is none."
 
 
 def region_tables(scores: Sequence[Score], programs: Sequence[str]) -> str:

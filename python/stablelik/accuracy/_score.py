@@ -27,6 +27,8 @@ class Score(NamedTuple):
     non_finite: float
     """The share of the answers that are infinite or NaN although the exact result is finite."""
     worst_input: str
+    worst_ulp: float
+    """The worst error in ULP, whatever the function's limit is counted in."""
 
 
 def _answer_files(results: Path, functions: Sequence[str]) -> dict[str, Path]:
@@ -55,6 +57,9 @@ def _answer_files(results: Path, functions: Sequence[str]) -> dict[str, Path]:
 
 def _score_regions(program: str, cases: Cases, answers: Answers) -> Iterator[Score]:
     errors = cases.truth.errors(answers.values)
+    with np.errstate(all="ignore"):
+        ulps = errors * np.fmax(1, cases.truth.unit / np.spacing(abs(cases.truth.nearest)))
+    ulps[errors == 0] = 0
     non_finite = np.isfinite(cases.truth.nearest) & ~np.isfinite(answers.values)
     regions = np.array(cases.regions)
     for region in dict.fromkeys(cases.regions):
@@ -72,6 +77,7 @@ def _score_regions(program: str, cases: Cases, answers: Answers) -> Iterator[Sco
                 median=float(np.quantile(errors[chosen], 0.5, method="lower")),
                 non_finite=float(non_finite[chosen].mean()),
                 worst_input=describe(cases.arguments, cases.inputs[:, worst].tolist()),
+                worst_ulp=float(ulps[chosen].max()),
             )
 
 

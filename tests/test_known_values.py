@@ -62,6 +62,19 @@ CASES = [
         -3.595412928510636e307,
         {"rel": 1e-11},
     ),
+    (
+        lambda: (
+            censored.derivatives(
+                Observations(0.024935225370365733, 0.024935493606599544),
+                0.021495775149108446,
+                0.04356899835953545,
+                dist="weibull",
+                truncation=(0.02493483070981839, 0.024935859576357074),
+            ).d2_prediction
+        ),
+        -618.0579573453224,
+        TRUNCATED,
+    ),
     (lambda: special.log_ndtr(7.5), -3.190891672910947e-14, FEW_ULP),
     (lambda: special.log_ndtr(8.0), -6.220960574271786e-16, FEW_ULP),
     (lambda: censored.loglik(Observations(40.0, inf), 0.0, 1.0), -804.6084420137538, FEW_ULP),

@@ -43,10 +43,12 @@ STABLELIK_OUTLINE Jet<V> density_rise(const V& start, const V& t) noexcept {
 /// The log of the mean of exp(R) from t = `gap` over `width`.
 template <class Link, class V>
 STABLELIK_OUTLINE Jet<V> log_mean_density(const V& start, const V& gap, const V& width) noexcept {
-  const double offset = sqrt(0.15), nodes[] = {0.5 - offset, 0.5, 0.5 + offset};
-  const double weights[] = {5.0 / 18, 8.0 / 18, 5.0 / 18};
+  const double inner = sqrt((3 - 2 * sqrt(1.2)) / 28), outer = sqrt((3 + 2 * sqrt(1.2)) / 28);
+  const double heavy = (18 + sqrt(30.0)) / 72, light = 0.5 - heavy;
+  const double nodes[] = {0.5 - outer, 0.5 - inner, 0.5 + inner, 0.5 + outer};
+  const double weights[] = {light, heavy, heavy, light};
   Jet<V> excess{0.0};
-  for (int i = 0; i < 3; ++i) {
+  for (int i = 0; i < 4; ++i) {
     const Jet<V> rise = density_rise<Link, V>(start, mul_add(width, nodes[i], gap));
     const V growth = expm1<V>(rise.value);
     excess = jet_sum(excess, compose<V>({growth, growth + 1.0, growth + 1.0}, rise), weights[i]);

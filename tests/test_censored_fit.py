@@ -354,3 +354,10 @@ def test_a_large_fit_does_not_depend_on_the_sample_that_starts_it(dist, sample):
     fit, other = (sl.censored.fit(obs, X, start=start, **options) for start in (None, [1, 0, 0]))
     assert_allclose([*fit.coef, fit.scale], [*other.coef, other.scale], rtol=1e-11)
     assert_allclose(fit.se, other.se, rtol=1e-7)
+
+
+def test_the_progress_bar_ends_at_the_fit_s_loglik(capsys):
+    obs, X = tobit()
+    fit = sl.censored.fit(sl.Observations(100 * obs.lower, 100 * obs.upper), X, progress=True)
+    shown = capsys.readouterr().err.rsplit("loglik=", 1)[1].split(",")[0]
+    assert float(shown) == pytest.approx(fit.loglik, rel=1e-9)

@@ -286,3 +286,8 @@ def test_a_strong_skewed_covariate_leaves_intercepts_in_straight_tails(link, n):
         assert_allclose(found.value, fit.loglik, rtol=1e-9)
         assert np.abs(found.d_intercepts).max() < 1e-6 * n
         assert np.abs(found.d_eta @ X).max() < 1e-6 * n
+
+
+def test_joint_cov_takes_a_tuple_of_indices():
+    fit = sl.ordinal.fit([0, 0, 1, 1, 2, 2])
+    np.testing.assert_array_equal(fit.joint_cov((0, 1)), fit.joint_cov([0, 1]))

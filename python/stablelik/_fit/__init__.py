@@ -6,6 +6,7 @@ from ._blas import scipy_linalg, serial_blas
 from ._columns import Floats, count_records, read_probabilities, read_vector, read_weights
 from ._design import Design, Encoder, read_design
 from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, maximize
+from ._remote import fit_despite_remote
 from ._report import (
     Estimates,
     Summary,
@@ -33,6 +34,7 @@ __all__ = [
     "count_records",
     "critical_value",
     "find_basis",
+    "fit_despite_remote",
     "format_number",
     "format_p_value",
     "largest",

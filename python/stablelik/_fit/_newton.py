@@ -63,6 +63,8 @@ class Problem(ABC, Generic[PointT]):
 
     #: The sum of the records' weights, which sets the size of the objective's rounding error.
     total_weight: float
+    #: What the objective lacks of the log-likelihood in the user's units.
+    omitted_constant = 0.0
 
     @abstractmethod
     def evaluate(self, parameters: Floats) -> PointT:
@@ -166,8 +168,8 @@ def maximize(
             size = problem.step_size(parameters, step)
             slope, resolution = float(point.gradient.dot(step)), problem.resolution(parameters)
             magnitude = abs(point.value) + problem.total_weight
-            gain, tolerance = slope / magnitude, max(tol, resolution, _NO_GAIN)
-            if not damped and size <= tolerance and gain <= tolerance:
+            gain, floor = slope / magnitude, max(resolution, _NO_GAIN)
+            if not damped and size <= max(tol, floor) and gain <= max(tol * tol, floor):
                 return Maximum(parameters, point, step, n_iter)
 
             if gain > _NO_GAIN or size < smallest_flat_step / 2:
@@ -194,7 +196,7 @@ def maximize(
             parameters, point = accepted
             n_iter += 1
             if report is not None:
-                report(point.value, size)
+                report(point.value + problem.omitted_constant, size)
 
 
 def _is_finite(point: Point) -> bool:

@@ -10,7 +10,7 @@ from .._errors import DomainError
 from .._fit import (
     Floats,
     count_records,
-    find_basis,
+    fit_despite_remote,
     maximize,
     read_design,
     read_vector,
@@ -94,13 +94,17 @@ def fit(
     design = read_design(X, data, n_records, intercept=intercept)
 
     outcome = Outcome(obs, dist, weights, offset, truncation, intercept=design.encoder.intercept)
-    problem = CensoredProblem(outcome, design, find_basis(design, weights))
-    problem.refuse_one_sided()
-    parameters, point = problem.start(*_read_start(start, problem.names))
-    maximum = maximize(
-        problem, parameters, at_start=point, tol=tol, max_iter=max_iter, progress=progress
-    )
-    return problem.result(maximum)
+
+    def attempt(bulk: Floats | None) -> tuple[CensoredFit, float]:
+        problem = CensoredProblem(outcome, design, bulk)
+        problem.refuse_one_sided()
+        parameters, point = problem.start(*_read_start(start, problem.names))
+        maximum = maximize(
+            problem, parameters, at_start=point, tol=tol, max_iter=max_iter, progress=progress
+        )
+        return problem.result(maximum)
+
+    return fit_despite_remote(attempt, design, weights)
 
 
 def _read_start(start: Any, names: list[str]) -> tuple[Floats | None, float | None]:

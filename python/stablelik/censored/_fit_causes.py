@@ -59,6 +59,8 @@ def flat_cause(
         return (
             f"the intercept runs off, because {_too_skewed(outcome)}" if outcome.truncated else None
         )
+    if stop is Stop.MAX_ITER:  # the likelihood may yet turn down
+        return None
     which = "this coefficient" if len(set(columns)) == 1 else "these coefficients"
     piled = ", or piled against their truncation limit" if outcome.truncated else ""
     return (

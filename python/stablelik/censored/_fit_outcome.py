@@ -97,6 +97,13 @@ class Outcome:
         sample._mostly_least_squares = False  # the Gram matrix is that of all the records
         return sample
 
+    def reweighted(self, weights: Floats | None) -> "Outcome":
+        """These records in the same units, for passes that rely on no Gram matrix."""
+        other = copy.copy(self)
+        other._records = *self._records[:4], weights, *self._records[5:]
+        other._mostly_least_squares = False
+        return other
+
     def residual_moments(self, covariates: Covariates, coef: Floats) -> tuple[Floats, float]:
         """Weighted sums of (1, z) r and r², where r is a value, limit or midpoint minus eta."""
         sums = _core.censored_residual_moments(

@@ -17,13 +17,13 @@ import numpy as np
 from .. import _core
 from .._errors import ConvergenceError, DomainError
 from .._fit import (
-    Basis,
     DensePoint,
     Design,
     Floats,
     Maximum,
     Problem,
     Stop,
+    find_basis,
     largest,
     maximize,
     scipy_linalg,
@@ -51,29 +51,37 @@ _SAMPLE_PER_PARAMETER = 100
 
 
 class CensoredProblem(Problem[DensePoint]):
-    def __init__(self, outcome: Outcome, design: Design, basis: Basis) -> None:
-        self.outcome, self.design, self.basis = outcome, design, basis
-        self.total_weight = outcome.total_weight
+    """With the weights of a `bulk`, the coordinates and the start come from those records."""
+
+    def __init__(self, outcome: Outcome, design: Design, bulk: Floats | None) -> None:
+        weights = outcome.weights if bulk is None else bulk
+        weight = outcome.total_weight if bulk is None else float(bulk.sum())
+        self.outcome = outcome if bulk is None else outcome.reweighted(outcome.weights)
+        self.design = design
+        self.basis = basis = find_basis(design, weights)
+        self.total_weight, self.omitted_constant = outcome.total_weight, outcome.log_jacobian
         self.intercept = design.encoder.intercept
         self.names = ["Intercept"] * self.intercept + list(design.names)
         if basis.rotation is None:
             self.covariates = (design.columns, basis.centre, basis.spread)
-            self.gram = basis.gram * self.total_weight
+            self.gram = basis.gram * weight
         else:
             ones = np.ones_like(basis.spread)
             self.covariates = (tuple(basis.standardize(design)), 0 * ones, ones)
-            self.gram = _core.design_gram(self.covariates, outcome.weights, design.n_records)
+            self.gram = _core.design_gram(self.covariates, weights, design.n_records)
         # The compiled passes always have a constant column; a fit without an intercept skips it.
         self.used = slice(0 if self.intercept else 1, None)
-        self.rough_coef, self.rough_scale = self._least_squares()
+        self.rough_coef, self.rough_scale = self._least_squares(
+            outcome if bulk is None else outcome.reweighted(bulk), weight
+        )
 
-    def _least_squares(self) -> tuple[Floats, float]:
+    def _least_squares(self, outcome: Outcome, weight: float) -> tuple[Floats, float]:
         """A regression on each record's value, limit or midpoint. It only starts the search."""
         gram = self.gram[self.used, self.used]
         coef, solve = np.zeros(len(self.names)), scipy_linalg().lapack.dgesv
         # The sum of squares cancels when the fit is close; the residuals' own regression does not.
         for _ in range(3):
-            products, squares = self.outcome.residual_moments(self.covariates, self._padded(coef))
+            products, squares = outcome.residual_moments(self.covariates, self._padded(coef))
             correction = solve(gram, products[self.used])[2] if len(coef) else coef
             coef += correction
             variance = squares - float(correction.dot(products[self.used]))
@@ -81,7 +89,7 @@ class CensoredProblem(Problem[DensePoint]):
                 break
         mean, deviation = _MOMENTS[LINKS[self.outcome.dist]]
         floor = 8 * self._rounding(coef.tolist()) / _COARSEST_RESOLUTION
-        scale = math.sqrt(max(variance, 0.0) / self.total_weight) / deviation
+        scale = math.sqrt(max(variance, 0.0) / weight) / deviation
         scale = max(scale, floor) if "exact" in self.outcome.counts or scale > floor else 1.0
         if self.intercept:
             coef[0] -= mean * scale
@@ -158,8 +166,10 @@ class CensoredProblem(Problem[DensePoint]):
             return 0.0
         if t < 0 and parameters.item(-1) > _WIDEST_SCALE * self.rough_scale:
             return 0.0
-        # The scale grows at most tenfold, and eta moves by at most 1,000 scales.
-        return 1 / max(1.0, -t / 0.9, largest(step) / 1000)
+        # The scale grows at most tenfold. Eta moves by at most 1,000 scales, or its own size.
+        size = largest(step)
+        reach = 1000 if size <= 1000 else max(1000, largest(parameters) / parameters.item(-1))
+        return 1 / max(1.0, -t / 0.9, size / reach)
 
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
         if stop is Stop.START:
@@ -196,13 +206,15 @@ class CensoredProblem(Problem[DensePoint]):
                 self.last_iterate(*self.start(None, None)),
             )
 
-    def result(self, maximum: Maximum[DensePoint]) -> CensoredFit:
+    def result(self, maximum: Maximum[DensePoint]) -> tuple[CensoredFit, float]:
+        """The fit, and the size of its largest internal standard error for a unit of weight."""
         point = maximum.point
         lapack = scipy_linalg().lapack
         # The covariance is root @ root'. Standard errors are the norms of root's rows, which can
         # be held even where the units are so extreme that variances cannot.
         root, failed = lapack.dtrtri(lapack.dpotrf(point.information)[0])
-        condition = largest(root.ravel("K")) * math.sqrt(largest(point.information.ravel()))
+        error = largest(root.ravel("K"))
+        condition = error * math.sqrt(largest(point.information.ravel()))
         if failed or not condition <= _SINGULAR**-0.5:
             cause = (
                 flat_cause(self.outcome, self.design, self.basis, point.information, Stop.STALLED)
@@ -223,7 +235,7 @@ class CensoredProblem(Problem[DensePoint]):
             joint_cov = root.dot(root.T)
 
         loglik = point.value + self.outcome.log_jacobian
-        return CensoredFit(
+        fit = CensoredFit(
             coef=coef,
             se=errors[:-1],
             cov=joint_cov[:-1, :-1].copy(),
@@ -242,3 +254,4 @@ class CensoredProblem(Problem[DensePoint]):
             _centre=self.basis.centre,
             _eta_at_centre=eta_at_centre,
         )
+        return fit, error * math.sqrt(self.total_weight)

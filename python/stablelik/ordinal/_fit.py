@@ -1,5 +1,6 @@
 """Ordinal regression with an intercept for each distinct value."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,17 @@ import numpy as np
 from .. import links
 from .._arguments import check_aligned
 from .._errors import DomainError
-from .._fit import Design, Encoder, Floats, read_design, read_vector, read_weights, serial_blas
+from .._fit import (
+    Design,
+    Encoder,
+    Floats,
+    fit_despite_remote,
+    largest,
+    read_design,
+    read_vector,
+    read_weights,
+    serial_blas,
+)
 from ._coordinates import Coordinates, Terms
 from ._effects import EffectsFit, fit_effects, read_shape
 from ._groups import read_groups
@@ -107,45 +118,55 @@ def fit(
 
     outcome = find_levels(values, weights)
     order = outcome.order
-    coordinates = Coordinates(
-        Terms.of(x, weights, check_rank=penalty is None),
-        Terms.of(z, weights),
-        0.0 if offset is None else float(np.average(offset, weights=weights)),
-    )
-    if constraint is None and penalty is None:
-        _check_apart(x, z, weights)
-    records = Records(
-        link=link_name,
-        n_intercepts=len(outcome.scale) - 1,
-        level=outcome.level,
-        highest=outcome.highest,
-        weights=None if weights is None else weights[order],
-        offset=None if offset is None else offset[order] - coordinates.offset_centre,
-        x=coordinates.x.standardize(x, order),
-        n_x=len(x.names),
-        z=np.zeros((len(order), 0)),
-    )
-    if penalty is not None:
-        penalty = coordinates.x.basis.transform.T @ penalty @ coordinates.x.basis.transform
-    labels, grouping = (
-        (None, None) if groups is None else read_groups(groups, order, n_records, nodes)
-    )
 
-    candidates, settings = Objective(records, penalty, grouping), Settings(tol, max_iter, progress)
-    first = read_start(start, list(x.names), records.n_intercepts)
-    parallel, kept = fit_parallel(candidates, settings, coordinates, first)
-    scale = outcome.scale if parallel.objective.records is records else outcome.scale.select(kept)
+    def attempt(bulk: Floats | None) -> tuple[OrdinalFit, float]:
+        coordinates = Coordinates(
+            Terms.of(x, weights if bulk is None else bulk, check_rank=penalty is None),
+            Terms.of(z, weights),
+            0.0 if offset is None else float(np.average(offset, weights=weights)),
+        )
+        if constraint is None and penalty is None:
+            _check_apart(x, z, weights)
+        records = Records(
+            link=link_name,
+            n_intercepts=len(outcome.scale) - 1,
+            level=outcome.level,
+            highest=outcome.highest,
+            weights=None if weights is None else weights[order],
+            offset=None if offset is None else offset[order] - coordinates.offset_centre,
+            x=coordinates.x.standardize(x, order),
+            n_x=len(x.names),
+            z=np.zeros((len(order), 0)),
+        )
+        basis = coordinates.x.basis
+        curvature = None if penalty is None else basis.transform.T @ penalty @ basis.transform
+        labels, grouping = (
+            (None, None) if groups is None else read_groups(groups, order, n_records, nodes)
+        )
 
-    found, shape_unit = EffectsFit.exact(parallel), 1.0
-    if z.columns:
-        shape, shape_unit = (None, 1.0) if constraint is None else read_shape(constraint, scale)
-        columns = coordinates.z.standardize(z, order)[:, : len(z.columns)]
-        records = parallel.objective.records.with_effects(columns, shape)
-        found = fit_effects(parallel, records, coordinates, settings, pool=pool)
-    source = Source(
-        candidates, scale, order, n_records, labels, shape_unit, Settings(tol, max_iter, False)
-    )
-    return OrdinalFit.of(source, coordinates, parallel, found)
+        candidates, settings = (
+            Objective(records, curvature, grouping),
+            Settings(tol, max_iter, progress),
+        )
+        first = read_start(start, list(x.names), records.n_intercepts)
+        parallel, kept = fit_parallel(candidates, settings, coordinates, first)
+        scale = (
+            outcome.scale if parallel.objective.records is records else outcome.scale.select(kept)
+        )
+
+        found, shape_unit = EffectsFit.exact(parallel), 1.0
+        if z.columns:
+            shape, shape_unit = (None, 1.0) if constraint is None else read_shape(constraint, scale)
+            columns = coordinates.z.standardize(z, order)[:, : len(z.columns)]
+            records = parallel.objective.records.with_effects(columns, shape)
+            found = fit_effects(parallel, records, coordinates, settings, pool=pool)
+        source = Source(
+            candidates, scale, order, n_records, labels, shape_unit, Settings(tol, max_iter, False)
+        )
+        result = OrdinalFit.of(source, coordinates, parallel, found)
+        return result, largest(result.se * basis.spread) * math.sqrt(records.total_weight)
+
+    return fit_despite_remote(attempt, x, weights)
 
 
 def _check_arguments(X: Any, data: Any, nonproportional: Any, constraint: Any) -> None:

@@ -127,7 +127,8 @@ class FixedPoint(Point):
         if step is None or _ridge(damping) >= 1:
             return step
         # An intercept in a straight stretch of a tail has no curvature to limit its step.
-        is_wild = largest(step) > _WILD_STEP * max(largest(self.parameters), 1)
+        border = step[self.objective.records.n_nodes :]
+        is_wild = largest(step) > _WILD_STEP * max(largest(self.parameters), largest(border), 1)
         return None if is_wild else step
 
     def concave(self, ridge: float) -> Information | None:

@@ -205,6 +205,8 @@ class OrdinalFit(Estimates, Predictions):
         array([[1.]])
         """
         count = len(self.intercepts)
+        if isinstance(intercept_indices, tuple):  # NumPy would take it as an index for each axis
+            intercept_indices = list(intercept_indices)
         try:
             selection = np.arange(count)[intercept_indices] if np.size(intercept_indices) else []
         except IndexError as error:

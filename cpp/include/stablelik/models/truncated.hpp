@@ -120,7 +120,7 @@ struct NearlyWholeRange {
   static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
     using Rough = RoughTruncation<Standard, 0>;
     const V below = log_share<Standard, Rough, V>(-infinity, in[0], in);
-    const V above = log_share<Standard, Rough, V>(in[1], infinity, in);
+    const V above = log_share<Standard, Rough, V>(in[1], V(infinity), in);
     out[0] = log1mexp<V>(log_sum(below, above)) + 0.0;
   }
 };

@@ -19,9 +19,18 @@ struct Logit : SymmetricLink<Logit> {
     return odds / mul_add(odds, odds + 2.0, 1.0);
   }
 
+  /// The log of the smaller tail's odds, as in log_ratio, but with 1 - tail never rounded.
   template <class V>
   static STABLELIK_INLINE V ppf(const V& p) noexcept {
-    return log_ratio<V>(p, 1.0 - p, mul_sub(p, 2.0, 1.0));
+    const V tail = min(p, 1.0 - p);
+    const Exponent<V> exponent = exponent_of_ratio<V>(tail, 1.0 - tail);
+    const V scale = exponent.divide(1.0);
+    const V s =
+        exact_mul_add<V>(tail, scale + 1.0, -1.0) / mul_add(tail, mul_sub(scale, 0.5, 0.5), 0.5);
+    V logarithm = precise_log_from_atanh(exponent.k, s);
+    const Mask<V> moderate = tail > 0x1p-900;
+    if (!all(moderate)) logarithm = select(moderate, logarithm, log<V>(tail));
+    return select(p > 0.5, -logarithm, logarithm);
   }
 
   template <int Order, class V>

@@ -46,7 +46,7 @@ struct Loglog {
   template <int Order, class V>
   static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
                                                       const V& width) noexcept {
-    const CellDerivatives<V> image = cell_derivatives<Cloglog, Order, V>(-upper, -lower, width);
+    const CellDerivatives<V> image = Cloglog::log_cell<Order, V>(-upper, -lower, width);
     CellDerivatives<V> terms{image.value};
     if constexpr (Order >= 1) {
       terms.d_lower = -image.d_upper;

@@ -101,7 +101,9 @@ STABLELIK_INLINE V log(const Lane<V>& x) noexcept {
 template <class V>
 STABLELIK_STEP V log_near_one(const V& x, const V& x_minus_one) noexcept {
   const Exponent<V> exponent = exponent_of(x);
-  const V fraction = select(exponent.k == 0.0, x_minus_one, exponent.divide(x) - 1.0);
+  const V scale = exponent.divide(1.0);
+  const V fraction = select(abs(x_minus_one) < 0.5, mul_add(x_minus_one, scale, scale - 1.0),
+                            exponent.divide(x) - 1.0);
   const V result = log_from_fraction(exponent.k, fraction);
   return all(is_positive_normal(x)) ? result : with_unusual_logs<V>(x, 0.0, result);
 }

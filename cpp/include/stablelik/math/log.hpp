@@ -71,6 +71,7 @@ STABLELIK_INLINE Mask<V> is_positive_normal(V x) noexcept {
 }
 
 /// `result`, with log x in the lanes where x is subnormal, 0, negative, infinite or NaN.
+/// Rare paths like this are given copies, so that the originals can stay in registers.
 template <class V>
 STABLELIK_OUTLINE V with_unusual_logs(const V& x, const V& offset, const V& result) noexcept {
   V unusual = select(x == 0.0, -infinity, select(x > 0.0, x, not_a_number)) - offset;
@@ -89,7 +90,7 @@ template <class V>
 STABLELIK_STEP V log_minus(const V& x, const V& offset) noexcept {
   const Exponent<V> exponent = exponent_of(x);
   const V result = log_from_fraction(exponent.k, exponent.divide(x) - 1.0, offset);
-  return all(is_positive_normal(x)) ? result : with_unusual_logs(x, offset, result);
+  return all(is_positive_normal(x)) ? result : with_unusual_logs(V(x), V(offset), V(result));
 }
 
 template <class V = double>
@@ -105,7 +106,7 @@ STABLELIK_STEP V log_near_one(const V& x, const V& x_minus_one) noexcept {
   const V fraction = select(abs(x_minus_one) < 0.5, mul_add(x_minus_one, scale, scale - 1.0),
                             exponent.divide(x) - 1.0);
   const V result = log_from_fraction(exponent.k, fraction);
-  return all(is_positive_normal(x)) ? result : with_unusual_logs<V>(x, 0.0, result);
+  return all(is_positive_normal(x)) ? result : with_unusual_logs<V>(V(x), 0.0, V(result));
 }
 
 /// log(1 + x) for -1 < x < 2^1000, with 1 + x never rounded.
@@ -140,7 +141,8 @@ STABLELIK_STEP V log_ratio(const V& a, const V& b, const V& difference) noexcept
   const V excess = select(exponent.k == 0.0, difference, exponent.divide(a) - b);
   const V result = log_from_atanh(exponent.k, excess / mul_add(excess, 0.5, b));
   const Mask<V> moderate = a > 0x1p-1000 && b > 0x1p-1000 && a + b < 0x1p1000;
-  return all(moderate) ? result : select(moderate, result, extreme_log_ratio(a, b, difference));
+  return all(moderate) ? result
+                       : select(moderate, result, extreme_log_ratio(V(a), V(b), V(difference)));
 }
 
 template <class V>

@@ -93,7 +93,7 @@ struct GivenP : Counts {
   }
 
   template <int Order, bool WithValue, class V>
-  static STABLELIK_OUTLINE Curve<V> curve(const V* in) noexcept {
+  static STABLELIK_FUSED STABLELIK_OUTLINE Curve<V> curve(const V* in) noexcept {
     const V successes = in[0], failures = in[1] - in[0], p = abs(in[2]);
     Curve<V> curve{0.0};
     if constexpr (WithValue) {

@@ -34,8 +34,8 @@ void for_each_distribution(Visit&& visit) {
 /// Takes a jet from units of the scale to true derivatives, through eta = log(prediction) if
 /// `OfPrediction`. A derivative that has vanished stays 0, whatever it is divided by.
 template <int Order, bool OfPrediction, class V>
-STABLELIK_OUTLINE void write_derivatives(const Jet<V>& jet, const V& location, const V& scale,
-                                         V* out) noexcept {
+STABLELIK_STEP void write_derivatives(const Jet<V>& jet, const V& location, const V& scale,
+                                      V* out) noexcept {
   const V per_scale = 1.0 / scale;
   const V per_prediction = OfPrediction ? 1.0 / abs(location) : V(1.0);
   // A prediction above 1 divides with the scale, and one below it last: nothing overflows early.

@@ -90,7 +90,7 @@ struct OneSidedRecord : CensoredShape<Order> {
     return in[0] <= Standard::bottom || in[1] == infinity;
   }
   template <class V>
-  static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
+  static STABLELIK_STEP void compute(const V* in, V* out) noexcept {
     const Mask<V> below = in[0] <= Standard::bottom;
     const V z = Standard::template end_position<V>(select(below, in[1], in[0]), in[2], in[3]);
     write_record<Standard, Order>(log_tail<typename Standard::Link, Order>(z, below), in, out);

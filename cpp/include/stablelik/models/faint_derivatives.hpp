@@ -60,13 +60,11 @@ STABLELIK_INLINE void write_record(const Jet<V>& jet, const V* in, V* out) noexc
     constexpr int outputs = Order == 1 ? 3 : 6;
     const V record[] = {in[0], in[1], in[2], in[3]};
     V fields[outputs];
-#pragma GCC unroll 6
     for (int i = 1; i < outputs; ++i) fields[i] = out[i];
     write_faint<typename Standard::Link, V>(Order, Standard::takes_log, Mask<V>(magnified),
                                             Standard::end_position(record[0], record[2], record[3]),
                                             Standard::end_position(record[1], record[2], record[3]),
                                             record, fields);
-#pragma GCC unroll 6
     for (int i = 1; i < outputs; ++i) out[i] = fields[i];
   }
 }

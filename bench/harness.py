@@ -69,7 +69,8 @@ def measure(feature: Feature, size: int, seed: int) -> dict[str, float]:
         warm = {name: _time(calls[name], 1) if t < 0.3 else t for name, t in first.items()}
         rounds = int(np.clip(0.3 / sum(warm.values()), 1, 15))
         best = warm
+        # A turn lasts some milliseconds, so that one call on a cold cache does not decide it.
         for _ in range(rounds):
             for name, call in calls.items():
-                best[name] = min(best[name], _time(call, int(np.clip(1e-3 / best[name], 1, 500))))
+                best[name] = min(best[name], _time(call, int(np.clip(3e-3 / best[name], 1, 500))))
     return best

@@ -2,17 +2,12 @@
 
 import argparse
 import time
-from pathlib import Path
 
 import dask.array as da
 from distributed import Client
 
 import stablelik as sl
-
-
-def peak_bytes() -> int:
-    """This process's peak resident memory. Linux only."""
-    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+from harness import resident_bytes
 
 
 def main() -> None:
@@ -27,7 +22,7 @@ def main() -> None:
         start = time.perf_counter()
         total = sl.censored.loglik(obs, 0.5, 0.7).compute()
         seconds = time.perf_counter() - start
-        peaks = [peak_bytes(), *client.run(peak_bytes).values()]
+        peaks = [resident_bytes("VmHWM"), *client.run(resident_bytes, "VmHWM").values()]
     print(f"{records:,} records on 2 workers: {total / records:.6f} a record, in {seconds:.1f} s")
     print(f"the peak memories of the client and the workers add up to {sum(peaks) / 1e9:.2f} GB")
 

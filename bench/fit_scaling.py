@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import stablelik as sl
 from features import censored_fit, ordinal_fit
-from harness import Call
+from harness import Call, resident_bytes
 
 
 def tobit(n: int, rng: np.random.Generator, form: str) -> Call:
@@ -72,10 +72,6 @@ JOBS: dict[str, tuple[int, Callable[[int, np.random.Generator], Call]]] = {
     "the same, in groups of 10": (10_000, grouped),
     "diagnostic plots, saved as PNG": (100_000, diagnostics),
 }
-
-
-def resident_bytes(field: str) -> int:
-    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
 
 def measure(name: str, n: int) -> tuple[float, int, int]:

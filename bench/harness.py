@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,11 @@ def optional(name: str, prepare: Callable[[], Call]) -> Contenders:
         yield name, prepare()
     except (ImportError, OSError):
         return
+
+
+def resident_bytes(field: str) -> int:
+    """This process's memory: "VmRSS" now, or "VmHWM" at its peak. Linux only."""
+    return 1024 * int(Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0])
 
 
 def _time(call: Call, repeats: int) -> float:

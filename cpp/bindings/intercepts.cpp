@@ -34,7 +34,7 @@ bool descends(py::handle intercepts) {
   const auto* row = static_cast<const double*>(PyArray_DATA(array));
   const npy_intp count = PyArray_DIM(array, 0);
   // A NaN fails the comparison, and only the two ends of a descending row can be infinite.
-  std::uint64_t faults = 0;
+  std::uint64_t faults = 0;  // gathered as bits, which the compiler vectorises
   for (npy_intp j = 1; j < count; ++j) faults |= to_bits(row[j] <= row[j - 1] ? 0.0 : 1.0);
   return count == 0 || (faults == 0 && is_finite(row[0]) && is_finite(row[count - 1]));
 }

@@ -11,13 +11,6 @@ using fit::kColumnStride;
 using fit::kLeftColumns;
 using fit::kRightColumns;
 
-/// The address may lie past the end of the array, so it is not formed as a pointer into it.
-STABLELIK_INLINE void prefetch(const double* source, std::ptrdiff_t distance) noexcept {
-  const std::uintptr_t address =
-      reinterpret_cast<std::uintptr_t>(source) + distance * sizeof(double);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
-}
-
 template <std::size_t... Lane>
 STABLELIK_INLINE Register load_strided(const double* source, std::ptrdiff_t stride,
                                        std::index_sequence<Lane...>) noexcept {
@@ -44,7 +37,7 @@ void load(const fit::ScaledColumn* columns, std::size_t n_columns, std::size_t f
       // Neighbouring columns share their cache lines, so each asks for different records.
       const std::ptrdiff_t ahead = static_cast<std::ptrdiff_t>(j % line) +
                                    (stride > 4 * line ? run : std::ptrdiff_t{fit::kBlock});
-      for (std::ptrdiff_t i = 0; i < run; i += line) prefetch(source, (ahead + i) * stride);
+      for (std::ptrdiff_t i = 0; i < run; i += line) prefetch_line(source, (ahead + i) * stride);
 #pragma GCC unroll 8
       for (std::ptrdiff_t i = 0; i < run; i += Register::size) {
         const Register values = stride == 1

@@ -14,11 +14,8 @@ def observations_state(build: Callable[..., Observations], **arguments: Any) -> 
     """The state of build(**arguments), with lazy arrays."""
     function = partial(_chunk_state, build, tuple(arguments))
     lower, upper, lloq, uloq = Blocks(arguments.items()).map_several(function, 4)
-    return (
-        (lower, upper, lloq, uloq, None)
-        if "lloq" in arguments
-        else (lower, upper, None, None, None)
-    )
+    limits = (lloq, uloq) if "lloq" in arguments else (None, None)
+    return lower, upper, *limits, None
 
 
 def plain_blocks(array: Any) -> Any:

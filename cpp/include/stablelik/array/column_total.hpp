@@ -30,7 +30,7 @@ class StripTotals {
     } else {
       sum_chunks(sums);
     }
-    std::uint64_t nans = 0;
+    std::uint64_t nans = 0;  // gathered as bits, which the compiler vectorises
     for (std::size_t i = 0; i < count_; ++i) nans |= to_bits(is_nan(sums[i]) ? 1.0 : 0.0);
     if (nans != 0) replace_nan_by_plain_sums(sums);
   }

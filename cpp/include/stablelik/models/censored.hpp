@@ -66,6 +66,26 @@ struct CensoredShape {
   static constexpr int inputs = 4, outputs = (Order + 1) * (Order + 2) / 2;
 };
 
+/// Writes a record's outputs from its jet.
+template <class Standard, int Order, class V>
+STABLELIK_INLINE void write_record(const Jet<V>& jet, const V* in, V* out) noexcept {
+  Standard::template write<Order>(jet, in[2], in[3], out);
+  if constexpr (Order >= 1) {
+    const Mask<V> magnified = (Standard::takes_log ? in[3] * min(in[2], 1.0) : in[3]) < 0x1p-32;
+    if (!any(magnified)) return;
+    // The rare path is given copies, so that the originals can stay in registers.
+    constexpr int outputs = CensoredShape<Order>::outputs;
+    const V record[] = {in[0], in[1], in[2], in[3]};
+    V fields[outputs];
+    for (int i = 1; i < outputs; ++i) fields[i] = out[i];
+    write_faint<typename Standard::Link, V>(Order, Standard::takes_log, Mask<V>(magnified),
+                                            Standard::end_position(record[0], record[2], record[3]),
+                                            Standard::end_position(record[1], record[2], record[3]),
+                                            record, fields);
+    for (int i = 1; i < outputs; ++i) out[i] = fields[i];
+  }
+}
+
 template <class Standard, int Order>
 struct ExactRecord : CensoredShape<Order> {
   template <class V>

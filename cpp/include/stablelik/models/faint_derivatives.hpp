@@ -50,23 +50,4 @@ STABLELIK_OUTLINE void write_faint(int order, bool of_prediction, const Mask<V>&
   write(5, certain, jet.d2_scale, per_scale * 2.0);
 }
 
-/// Writes a record's outputs from its jet.
-template <class Standard, int Order, class V>
-STABLELIK_INLINE void write_record(const Jet<V>& jet, const V* in, V* out) noexcept {
-  Standard::template write<Order>(jet, in[2], in[3], out);
-  if constexpr (Order >= 1) {
-    const Mask<V> magnified = (Standard::takes_log ? in[3] * min(in[2], 1.0) : in[3]) < 0x1p-32;
-    if (!any(magnified)) return;
-    constexpr int outputs = Order == 1 ? 3 : 6;
-    const V record[] = {in[0], in[1], in[2], in[3]};
-    V fields[outputs];
-    for (int i = 1; i < outputs; ++i) fields[i] = out[i];
-    write_faint<typename Standard::Link, V>(Order, Standard::takes_log, Mask<V>(magnified),
-                                            Standard::end_position(record[0], record[2], record[3]),
-                                            Standard::end_position(record[1], record[2], record[3]),
-                                            record, fields);
-    for (int i = 1; i < outputs; ++i) out[i] = fields[i];
-  }
-}
-
 }  // namespace stablelik::STABLELIK_TARGET

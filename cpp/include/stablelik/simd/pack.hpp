@@ -178,12 +178,21 @@ using PackOfRegisters = decltype(pack_of(std::make_index_sequence<Registers>()))
 #endif
 using Pack = PackOfRegisters<STABLELIK_PACK_REGISTERS>;
 
-/// Asks for the V that lies `ahead` elements on. The array may end sooner: a prefetch cannot fault.
+/// The address may lie past the end of the array, so it is not formed as a pointer into it.
+STABLELIK_INLINE void prefetch_line(const double* from, std::ptrdiff_t ahead) noexcept {
+  const std::uintptr_t address =
+      reinterpret_cast<std::uintptr_t>(from) + static_cast<std::uintptr_t>(ahead) * sizeof(double);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Asks for the V that lies `ahead` elements on.
 template <class V>
 STABLELIK_INLINE void prefetch(const double* from, std::size_t ahead) noexcept {
   constexpr std::size_t cache_line = 8;
 #pragma GCC unroll 4
-  for (std::size_t at = 0; at < V::size; at += cache_line) __builtin_prefetch(from + ahead + at);
+  for (std::size_t at = 0; at < V::size; at += cache_line) {
+    prefetch_line(from, static_cast<std::ptrdiff_t>(ahead + at));
+  }
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

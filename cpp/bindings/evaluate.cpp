@@ -115,7 +115,7 @@ py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::h
                        py::handle score, py::handle table, bool checked, unsigned wanted) {
   Call call;
   if (!call.prepare(kernel, inputs, weights, score, table, checked)) return py::none();
-  const int count = __builtin_popcount(wanted);
+  const int count = count_set_bits(wanted);
   py::list results = count == 1 || call.job.records < chunk_size ? call.separate_arrays(count)
                                                                  : call.arrays_in_one_block(count);
   Output outputs[max_outputs];

@@ -58,7 +58,7 @@ const char* choose_target(const char* limit) {
       {"avx2", cpu.fma3_avx2 != 0, avx2::register_families},
 #endif
 #ifdef STABLELIK_BUILD_lowest
-#ifdef __aarch64__
+#if STABLELIK_HAS_NEON
       {"neon", true, lowest::register_families},
 #else
       {"baseline", true, lowest::register_families},

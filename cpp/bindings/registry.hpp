@@ -6,7 +6,7 @@
 #pragma once
 
 #include "stablelik/array/kernel.hpp"
-#include "stablelik/simd/target.hpp"
+#include "stablelik/platform.hpp"
 
 namespace stablelik {
 

@@ -15,6 +15,8 @@
 namespace stablelik::ordinal_fit {
 namespace {
 
+using STABLELIK_TARGET::prefetch_address;
+
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kRecordsPerTask = 2048;
 constexpr int kMaxModeSteps = 200;
@@ -366,8 +368,8 @@ void apply_coupling(const RowRoutines& routines, const Groups& groups, const Cou
       const std::size_t last = std::min(begin + j + std::min(count, kAhead) + kAhead, n);
       for (std::size_t k = (begin + j + kAhead) * coupling.width; k < last * coupling.width;
            k += fit::kLine) {
-        __builtin_prefetch(coupling.lower + k);
-        __builtin_prefetch(coupling.upper + k);
+        prefetch_address(coupling.lower + k);
+        prefetch_address(coupling.upper + k);
       }
       std::fill_n(loadings, coupling.width, 0.0);
       routines.add_sum(lower_factors, lower + j, count, loadings);
@@ -381,7 +383,7 @@ void apply_coupling(const RowRoutines& routines, const Groups& groups, const Cou
 
     for (std::size_t j = 0; j < size; ++j) {
       const double* later = slopes + members[std::min(j + kAhead, size - 1)];
-      for (const Term term : {kDLower, kDUpper, kDShift}) __builtin_prefetch(later + term * n, 1);
+      for (const Term term : {kDLower, kDUpper, kDShift}) prefetch_address<true>(later + term * n);
       const auto i = static_cast<std::size_t>(members[j]);
       const double* reflected = coupling.reflected + 3 * (begin + j);
       const double stretch = reflected[0] * (upper[j] - lower[j]);

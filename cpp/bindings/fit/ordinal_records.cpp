@@ -9,6 +9,8 @@
 namespace stablelik::ordinal_fit {
 namespace {
 
+using STABLELIK_TARGET::prefetch_address;
+
 /// What the y-dependent effects add to a cell's two ends and to its width.
 struct EffectTerms {
   double lower = 0;
@@ -132,8 +134,8 @@ void gather_rows(const std::vector<fit::ScaledColumn>& columns, const std::int64
     for (std::size_t i = begin; i < begin + count; ++i) {
       if (i + kAhead < n && place[i + kAhead] >= 0) {
         const double* later = rows + static_cast<std::size_t>(place[i + kAhead]) * width;
-        __builtin_prefetch(later, 1);
-        __builtin_prefetch(later + width - 1, 1);
+        prefetch_address<true>(later);
+        prefetch_address<true>(later + width - 1);
       }
       if (place[i] < 0) continue;
       double* entry = rows + static_cast<std::size_t>(place[i]) * width;

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <vector>
 
+#include "stablelik/platform.hpp"
+
 namespace stablelik::ordinal_fit {
 namespace {
 
@@ -19,8 +21,8 @@ bool is_tridiagonal(const Skyline& matrix) {
 
 bool is_valid_pivot(double pivot) { return pivot > 0 && std::isfinite(pivot); }
 
-void add_multiple(double factor, const double* __restrict source, double* __restrict target,
-                  std::size_t width) {
+void add_multiple(double factor, const double* STABLELIK_RESTRICT source,
+                  double* STABLELIK_RESTRICT target, std::size_t width) {
   for (std::size_t first = 0; first < width; first += kRowPadding) {
     for (std::size_t c = 0; c < kRowPadding; ++c) target[first + c] += factor * source[first + c];
   }

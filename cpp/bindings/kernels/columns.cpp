@@ -38,7 +38,7 @@ void load(const fit::ScaledColumn* columns, std::size_t n_columns, std::size_t f
       const std::ptrdiff_t ahead = static_cast<std::ptrdiff_t>(j % line) +
                                    (stride > 4 * line ? run : std::ptrdiff_t{fit::kBlock});
       for (std::ptrdiff_t i = 0; i < run; i += line) prefetch_line(source, (ahead + i) * stride);
-#pragma GCC unroll 8
+      STABLELIK_UNROLL(8)
       for (std::ptrdiff_t i = 0; i < run; i += Register::size) {
         const Register values = stride == 1
                                     ? Register::load_unaligned(source + i)
@@ -85,18 +85,18 @@ void add_tile(const double* left, const double* right, std::size_t n, double* su
   constexpr std::size_t kTile = kRightColumns * kLeftColumns;
   constexpr std::size_t kPadded = (kTile + Register::size - 1) / Register::size * Register::size;
   Register tile[kPadded];
-#pragma GCC unroll 16
+  STABLELIK_UNROLL(16)
   for (Register& sum : tile) sum = 0.0;
   for (std::size_t i = 0; i < n; i += Register::size) {
     Register factors[kRightColumns];
-#pragma GCC unroll 4
+    STABLELIK_UNROLL(4)
     for (std::size_t r = 0; r < kRightColumns; ++r) {
       factors[r] = Register::load_aligned(right + r * kColumnStride + i);
     }
-#pragma GCC unroll 4
+    STABLELIK_UNROLL(4)
     for (std::size_t l = 0; l < kLeftColumns; ++l) {
       const Register factor = Register::load_aligned(left + l * kColumnStride + i);
-#pragma GCC unroll 4
+      STABLELIK_UNROLL(4)
       for (std::size_t r = 0; r < kRightColumns; ++r) {
         Register& sum = tile[r * kLeftColumns + l];
         sum = xsimd::fma(factor, factors[r], sum);
@@ -104,11 +104,11 @@ void add_tile(const double* left, const double* right, std::size_t n, double* su
     }
   }
   alignas(64) double totals[kPadded];
-#pragma GCC unroll 8
+  STABLELIK_UNROLL(8)
   for (std::size_t k = 0; k < kPadded; k += Register::size) {
     xsimd::haddp(tile + k).store_aligned(totals + k);
   }
-#pragma GCC unroll 12
+  STABLELIK_UNROLL(12)
   for (std::size_t k = 0; k < kTile; ++k) sums[k] += totals[k];
 }
 
@@ -144,7 +144,7 @@ double largest(const double* values, std::size_t n) noexcept {
     zero += size * 0;
   };
   for (const double lane : lanes) take(lane);
-  for (; i < n; ++i) take(__builtin_fabs(values[i]));
+  for (; i < n; ++i) take(abs(values[i]));
   return high + zero;
 }
 

@@ -50,14 +50,14 @@ void products(Rows rows, const double* vector, std::size_t n, double* out) {
   for_each_panel(rows.width, [&](auto panel) {
     constexpr std::size_t kBatches = decltype(panel)::kBatches;
     Batch factors[kBatches];
-#pragma GCC unroll 3
+    STABLELIK_UNROLL(3)
     for (std::size_t b = 0; b < kBatches; ++b) {
       factors[b] = load(vector + panel.column, b);
     }
     const double* row = rows.data + panel.column;
     for (std::size_t i = 0; i < n; ++i, row += rows.width) {
       Batch sum = load(row, 0) * factors[0];
-#pragma GCC unroll 3
+      STABLELIK_UNROLL(3)
       for (std::size_t b = 1; b < kBatches; ++b) {
         sum = xsimd::fma(load(row, b), factors[b], sum);
       }
@@ -74,7 +74,7 @@ void add_sum(Rows rows, const double* weights, std::size_t n, double* target) {
     Batch odd[kBatches] = {};
     const auto add = [&](std::size_t i, Batch* sums) {
       const double* row = rows.data + i * rows.width + panel.column;
-#pragma GCC unroll 3
+      STABLELIK_UNROLL(3)
       for (std::size_t b = 0; b < kBatches; ++b) {
         sums[b] = xsimd::fma(load(row, b), Batch(weights[i]), sums[b]);
       }
@@ -84,7 +84,7 @@ void add_sum(Rows rows, const double* weights, std::size_t n, double* target) {
       add(i + 1, odd);
     }
     if (n % 2 == 1) add(n - 1, even);
-#pragma GCC unroll 3
+    STABLELIK_UNROLL(3)
     for (std::size_t b = 0; b < kBatches; ++b) {
       add_to(target + panel.column, b, even[b] + odd[b]);
     }
@@ -98,7 +98,7 @@ void scatter(Rows rows, const double* weights, const std::int32_t* index, std::s
     for (std::size_t i = 0; i < n; ++i, row += rows.width) {
       double* destination = target + static_cast<std::size_t>(index[i]) * stride + panel.column;
       const Batch weight(weights[i]);
-#pragma GCC unroll 3
+      STABLELIK_UNROLL(3)
       for (std::size_t b = 0; b < decltype(panel)::kBatches; ++b) {
         add_to(destination, b, load(row, b) * weight);
       }
@@ -117,21 +117,21 @@ void add_gram(Rows left, Rows right, const double* weights, std::size_t n, doubl
       const double* row = right.data + panel.column;
       for (std::size_t i = 0; i < n; ++i, factors += left.width, row += right.width) {
         Batch weighted[kBatches];
-#pragma GCC unroll 3
+        STABLELIK_UNROLL(3)
         for (std::size_t b = 0; b < kBatches; ++b) {
           weighted[b] = load(row, b) * Batch(weights[i]);
         }
-#pragma GCC unroll 4
+        STABLELIK_UNROLL(4)
         for (std::size_t a = 0; a < kRowPadding; ++a) {
-#pragma GCC unroll 3
+          STABLELIK_UNROLL(3)
           for (std::size_t b = 0; b < kBatches; ++b) {
             sums[a][b] = xsimd::fma(Batch(factors[a]), weighted[b], sums[a][b]);
           }
         }
       }
-#pragma GCC unroll 4
+      STABLELIK_UNROLL(4)
       for (std::size_t a = 0; a < kRowPadding; ++a) {
-#pragma GCC unroll 3
+        STABLELIK_UNROLL(3)
         for (std::size_t b = 0; b < kBatches; ++b) {
           add_to(target + (top + a) * stride + panel.column, b, sums[a][b]);
         }

@@ -16,7 +16,7 @@ template <class T>
 void convert(const char* source, std::ptrdiff_t stride, std::size_t count,
              double* target) noexcept {
   const auto copy = [&](auto step) {
-#pragma GCC unroll 4
+    STABLELIK_UNROLL(4)
     for (std::size_t i = 0; i < count; ++i) {
       T element;
       ::memcpy(&element, source + static_cast<std::ptrdiff_t>(i) * step, sizeof element);

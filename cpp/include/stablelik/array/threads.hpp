@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "stablelik/simd/target.hpp"
+#include "stablelik/platform.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>

@@ -96,7 +96,7 @@ class RowTotals {
   }
 
   /// Accumulators that overflow in opposite directions give a NaN that a sum in order need not.
-  __attribute__((noinline)) double plain_sum(std::size_t row) noexcept {
+  STABLELIK_NOINLINE double plain_sum(std::size_t row) noexcept {
     BlockRunner runner(job_, status_);
     double sum = 0;
     for (std::size_t done = 0; done < length_ && !is_nan(sum); done += block_size) {

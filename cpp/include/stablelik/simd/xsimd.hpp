@@ -3,7 +3,7 @@
 #pragma once
 #pragma GCC system_header  // xsimd's warnings are not for this library's users to fix.
 
-#include "stablelik/simd/target.hpp"
+#include "stablelik/platform.hpp"
 
 // xsimd 13 added the emulated registers, so their file tells the version without including it.
 #if __has_include(<xsimd/config/xsimd_config.hpp>) && \

@@ -1,0 +1,253 @@
+// Everything that is particular to a compiler, a processor or an operating system. No other file
+// tests a predefined macro, or names an attribute, a builtin or a compiler's own pragma.
+#pragma once
+
+#include <atomic>
+#include <cfenv>
+#include <cfloat>
+#include <cstdint>
+
+// ---- The processor
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define STABLELIK_X86_64 1
+#else
+#define STABLELIK_X86_64 0
+#endif
+
+#if STABLELIK_X86_64
+#include <xmmintrin.h>
+#endif
+
+#if defined(__aarch64__) || defined(_M_ARM64)
+#define STABLELIK_HAS_NEON 1
+#else
+#define STABLELIK_HAS_NEON 0
+#endif
+
+// MSVC has no macro for fused multiply-add, which its /arch:AVX2 implies.
+#if defined(__FMA__) || defined(__AVX512F__) || defined(__FP_FAST_FMA) || STABLELIK_HAS_NEON || \
+    defined(__CUDA_ARCH__) || (defined(_MSC_VER) && !defined(__clang__) && defined(__AVX2__))
+#define STABLELIK_HAS_FMA 1
+#else
+#define STABLELIK_HAS_FMA 0
+#endif
+
+/// AVX2 with fused multiply-add, which every AVX-512 target has too.
+#if defined(__AVX2__) && STABLELIK_HAS_FMA
+#define STABLELIK_HAS_AVX2 1
+#else
+#define STABLELIK_HAS_AVX2 0
+#endif
+
+#if defined(__AVX512F__) && defined(__AVX512DQ__)
+#define STABLELIK_HAS_AVX512 1
+#else
+#define STABLELIK_HAS_AVX512 0
+#endif
+
+// Every function lives in a namespace named after the instruction set. Objects built for different
+// sets then share no symbol, and the linker cannot hand one of them the other's code.
+#if defined(STABLELIK_TARGET)  // The build has named it.
+#elif STABLELIK_HAS_AVX512
+#define STABLELIK_TARGET avx512
+#elif defined(__AVX512F__)
+#define STABLELIK_TARGET avx512f
+#elif STABLELIK_HAS_AVX2
+#define STABLELIK_TARGET avx2
+#elif defined(__AVX2__)
+#define STABLELIK_TARGET avx2_unfused
+#elif defined(__FMA__)
+#define STABLELIK_TARGET avx_fused
+#elif defined(__AVX__)
+#define STABLELIK_TARGET avx
+#elif defined(__SSE4_1__)
+#define STABLELIK_TARGET sse4
+#elif STABLELIK_HAS_NEON
+#define STABLELIK_TARGET neon
+#else
+#define STABLELIK_TARGET baseline
+#endif
+
+// ---- The compiler
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "stablelik needs IEEE arithmetic: compile without -ffast-math and -ffinite-math-only"
+#elif defined(_M_FP_FAST)
+#error "stablelik needs IEEE arithmetic: compile without /fp:fast"
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
+#error "stablelik needs IEEE arithmetic: compile without -funsafe-math-optimizations or its parts"
+#elif FLT_EVAL_METHOD == 2
+#error "stablelik needs each step rounded to a double: compile with -msse2 -mfpmath=sse"
+#endif
+
+// Clang has no macro for reassociation, but rejects this pragma under it, and quotes the line.
+#if defined(__clang__) && (STABLELIK_X86_64 || __clang_major__ >= 16) && !defined(__CUDA__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#pragma float_control(except, on, push)  // stablelik needs IEEE arithmetic: no unsafe math flags
+#pragma float_control(pop)
+#pragma clang diagnostic pop
+#endif
+
+/// Whether this pass compiles for a GPU.
+#ifdef __CUDA_ARCH__
+#define STABLELIK_ON_DEVICE 1
+#else
+#define STABLELIK_ON_DEVICE 0
+#endif
+
+#ifdef __CUDACC__
+#define STABLELIK_DEVICE __host__ __device__
+#else
+#define STABLELIK_DEVICE
+#endif
+
+#define STABLELIK_PRAGMA(text) _Pragma(#text)
+#define STABLELIK_RESTRICT __restrict
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#define STABLELIK_MSVC 1
+#include <intrin.h>
+#define STABLELIK_ALWAYS_INLINE __forceinline
+#define STABLELIK_INLINE_LAMBDA
+#define STABLELIK_NOINLINE __declspec(noinline)
+#define STABLELIK_FUSED
+#define STABLELIK_LIKELY(condition) (condition)
+#define STABLELIK_UNLIKELY(condition) (condition)
+#else
+#define STABLELIK_MSVC 0
+#ifdef __OPTIMIZE__
+#define STABLELIK_ALWAYS_INLINE inline __attribute__((always_inline))
+#else
+#define STABLELIK_ALWAYS_INLINE inline
+#endif
+/// It follows a lambda's parameters.
+#define STABLELIK_INLINE_LAMBDA __attribute__((always_inline))
+#define STABLELIK_NOINLINE __attribute__((noinline))
+/// Inlines every call in a function, steps included.
+#define STABLELIK_FUSED __attribute__((flatten))
+#define STABLELIK_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
+#define STABLELIK_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
+#endif
+
+// Short steps are inlined. Long ones are compiled once and called: a call costs little beside a
+// whole pack of records, and it keeps the build quick and the loops small.
+#define STABLELIK_INLINE STABLELIK_DEVICE STABLELIK_ALWAYS_INLINE
+#define STABLELIK_OUTLINE STABLELIK_DEVICE STABLELIK_NOINLINE
+// An exponential or a logarithm is between the two. It is called, except from a function that is
+// fused: there it is most of the work, and overlaps with its neighbours once inlined.
+#define STABLELIK_STEP STABLELIK_DEVICE
+
+/// It precedes a loop.
+#if STABLELIK_ON_DEVICE
+#define STABLELIK_UNROLL(times) STABLELIK_PRAGMA(unroll times)
+#elif STABLELIK_MSVC || defined(__CUDACC__)
+#define STABLELIK_UNROLL(times)
+#else
+#define STABLELIK_UNROLL(times) STABLELIK_PRAGMA(GCC unroll times)
+#endif
+
+// GCC 12 warns of the placeholder registers in its own AVX-512 intrinsics, wherever they are
+// inlined.
+#if !defined(__clang__) && defined(__GNUC__) && __GNUC__ == 12
+#define STABLELIK_BEGIN_INTRINSICS                                                     \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wuninitialized\"") \
+      _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
+#define STABLELIK_END_INTRINSICS _Pragma("GCC diagnostic pop")
+#else
+#define STABLELIK_BEGIN_INTRINSICS
+#define STABLELIK_END_INTRINSICS
+#endif
+
+namespace stablelik::STABLELIK_TARGET {
+
+STABLELIK_ALWAYS_INLINE int count_set_bits(std::uint64_t bits) noexcept {
+#if !STABLELIK_MSVC
+  return __builtin_popcountll(bits);
+#elif STABLELIK_HAS_AVX2
+  return static_cast<int>(__popcnt64(bits));
+#else
+  int count = 0;
+  for (; bits != 0; bits &= bits - 1) ++count;
+  return count;
+#endif
+}
+
+/// The position of the lowest set bit, of which there must be one.
+STABLELIK_ALWAYS_INLINE int lowest_set_bit(std::uint64_t bits) noexcept {
+#if STABLELIK_MSVC
+  unsigned long position = 0;
+  _BitScanForward64(&position, bits);
+  return static_cast<int>(position);
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
+
+/// Asks for a cache line. The address need not be valid.
+template <bool ToWrite = false>
+STABLELIK_ALWAYS_INLINE void prefetch_address(const void* address) noexcept {
+#if !STABLELIK_MSVC
+  __builtin_prefetch(address, ToWrite ? 1 : 0);
+#elif STABLELIK_X86_64
+  _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
+#else
+  __prefetch(address);
+#endif
+}
+
+/// While one of these lives, its thread rounds to nearest, keeps subnormal numbers and traps
+/// nothing, whatever mode the caller or another library has set. A thread that is in that mode
+/// already only reads a register.
+class DefaultArithmetic {
+ public:
+  DefaultArithmetic(const DefaultArithmetic&) = delete;
+  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
+
+#if STABLELIK_X86_64 || (STABLELIK_HAS_NEON && !STABLELIK_MSVC)
+  DefaultArithmetic() noexcept : callers_(read()) {
+    if (differs()) write(standard);
+  }
+  ~DefaultArithmetic() {
+    if (differs()) write(callers_);
+  }
+
+ private:
+#if STABLELIK_X86_64
+  using Control = unsigned;  // MXCSR, whose lowest six bits are flags
+  static constexpr Control standard = 0x1f80, flags = 0x3f;
+  static Control read() noexcept { return _mm_getcsr(); }
+  static void set(Control control) noexcept { _mm_setcsr(control); }
+#else
+  using Control = std::uint64_t;  // FPCR
+  static constexpr Control standard = 0, flags = 0;
+  static Control read() noexcept {
+    Control control = 0;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
+    return control;
+  }
+  static void set(Control control) noexcept { __asm__ volatile("msr fpcr, %0" : : "r"(control)); }
+#endif
+  /// The fences keep loads and stores, and the arithmetic between them, on their own side.
+  static void write(Control control) noexcept {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    set(control);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  bool differs() const noexcept { return (callers_ & ~flags) != standard; }
+
+  Control callers_;
+#else
+  DefaultArithmetic() noexcept {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultArithmetic() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+#endif
+};
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,7 +1,4 @@
-import os
-import subprocess
 import sys
-import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,23 +8,13 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
 import stablelik as sl
+from processes import run_python
 
 needs_openmp = pytest.mark.skipif(not sl._core.has_openmp, reason="built without OpenMP")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 X = np.random.default_rng(0).normal(0, 3, 300_007)
 OBS = sl.Observations.left_censored(X, censored=X < -1)
 LEVEL = np.arange(X.size) % 4
-
-
-def run_python(code, **environment):
-    inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    return subprocess.run(
-        [sys.executable, "-c", textwrap.dedent(code)],
-        env=inherited | environment,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
 
 
 @pytest.mark.parametrize(
@@ -98,6 +85,30 @@ def test_setting_reaches_other_threads_and_threadpoolctl_overrides_it(on_threads
     with threadpool_limits(3):
         assert sl.get_num_threads() == 3
     assert sl.get_num_threads() == 5
+
+
+@needs_openmp
+@pytest.mark.parametrize("limit", [1, 7])
+def test_threadpoolctl_overrides_a_setting_that_its_thread_has_not_met(limit):
+    code = f"""
+        from concurrent.futures import ThreadPoolExecutor
+        import stablelik as sl, threadpoolctl
+        def work():
+            with threadpoolctl.threadpool_limits({limit}):
+                print(sl.get_num_threads())
+            print(sl.get_num_threads())
+        with ThreadPoolExecutor(1) as pool:
+            for setting in 4, 5:
+                sl.set_num_threads(setting)
+                pool.submit(work).result()
+    """
+    assert run_python(code, OMP_NUM_THREADS="3").stdout == f"{limit}\n4\n{limit}\n5\n"
+
+
+@needs_openmp
+def test_omp_thread_limit():
+    code = "import stablelik as sl; sl.set_num_threads(8); print(sl.get_num_threads())"
+    assert run_python(code, OMP_THREAD_LIMIT="3").stdout == "3\n"
 
 
 @pytest.mark.parametrize("n", [0, -1, 10**6])

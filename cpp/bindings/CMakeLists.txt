@@ -6,7 +6,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(pybind11 CONFIG REQUIRED)
@@ -26,7 +26,10 @@ else()
     message(FATAL_ERROR "xsimd 13 or newer was not found. Install it, or pythran, which has it.")
   endif()
 endif()
-# The wheel carries this copy.
+# The wheel carries this copy. Apart from its neighbours it cannot bring in other headers, and its
+# path does not depend on the environment, so a compiler cache can share the kernels between builds.
+file(COPY "${STABLELIK_XSIMD_INCLUDE}/xsimd" DESTINATION "${CMAKE_CURRENT_BINARY_DIR}/include")
+set(STABLELIK_XSIMD_INCLUDE "${CMAKE_CURRENT_BINARY_DIR}/include")
 set(STABLELIK_XSIMD_INCLUDE "${STABLELIK_XSIMD_INCLUDE}" PARENT_SCOPE)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -35,20 +38,32 @@ else()
   set(default_sets lowest)
 endif()
 set(STABLELIK_SETS "${default_sets}" CACHE STRING "Instruction sets to build; fewer build faster")
-set(flags_avx512 -mavx512f -mavx512cd -mavx512dq -mfma)
-set(flags_avx2 -mavx2 -mfma)
+# Multiply-adds are fused where the source says so, and nowhere else. Each set also turns off the
+# sets above it, which -march in CXXFLAGS may have turned on.
+if(MSVC)
+  set(flags_all /fp:precise /permissive- /Zc:preprocessor /bigobj /utf-8 /D_CRT_SECURE_NO_WARNINGS)
+  set(flags_avx512 /arch:AVX512)
+  set(flags_avx2 /arch:AVX2)
+else()
+  set(flags_all -ffp-contract=off -fno-math-errno -Wall -Wextra)
+  set(flags_avx512 -mavx512f -mavx512cd -mavx512dq -mfma)
+  set(flags_avx2 -mavx2 -mfma -mno-avx512f)
+  if(avx2 IN_LIST default_sets)
+    set(flags_lowest -mno-sse3)
+  endif()
+  set(flags_shared -ftree-vectorize $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+endif()
 
 add_library(settings INTERFACE)
 target_link_libraries(settings INTERFACE stablelik)
 target_include_directories(settings SYSTEM INTERFACE ${STABLELIK_XSIMD_INCLUDE})
-# Multiply-adds are fused where the source says so, and nowhere else.
-target_compile_options(settings INTERFACE -ffp-contract=off -fno-math-errno -Wall -Wextra)
+target_compile_options(settings INTERFACE ${flags_all})
 
 file(GLOB shared_sources CONFIGURE_DEPENDS *.cpp fit/*.cpp)
 list(FILTER shared_sources EXCLUDE REGEX "register_families")
 pybind11_add_module(_core ${shared_sources})
 target_link_libraries(_core PRIVATE settings Python::NumPy $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
-target_compile_options(_core PRIVATE -ftree-vectorize $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+target_compile_options(_core PRIVATE ${flags_shared})
 target_compile_definitions(
   _core PRIVATE STABLELIK_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 
@@ -56,9 +71,10 @@ target_compile_definitions(
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0])"
   OUTPUT_VARIABLE jaxlib OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+file(TO_CMAKE_PATH "${jaxlib}" jaxlib)
 if(EXISTS "${jaxlib}/include/xla/ffi/api/c_api.h")
-  set_source_files_properties(
-    xla.cpp PROPERTIES COMPILE_DEFINITIONS STABLELIK_HAS_XLA COMPILE_OPTIONS "-isystem;${jaxlib}/include")
+  target_compile_definitions(_core PRIVATE STABLELIK_HAS_XLA)
+  target_include_directories(_core SYSTEM PRIVATE "${jaxlib}/include")
 else()
   message(WARNING "jaxlib was not found: this build will not have stablelik.jax.")
 endif()

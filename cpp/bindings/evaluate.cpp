@@ -1,7 +1,6 @@
 // A model's kernel over Python arguments: its outputs for every record, or their totals.
-#include <optional>
-
 #include "broadcast.hpp"
+#include "long_work.hpp"
 #include "stablelik/array/column_total.hpp"
 #include "stablelik/array/map.hpp"
 #include "stablelik/array/total.hpp"
@@ -17,9 +16,7 @@ PyObject* bad_record = nullptr;
 /// Lets other Python threads run, unless the work is shorter than handing over would be.
 template <class Work>
 auto without_gil(std::size_t records, const Work& work) {
-  std::optional<py::gil_scoped_release> release;
-  if (records > block_size) release.emplace();
-  return work();
+  return records > block_size ? long_work(work) : work();
 }
 
 /// The arguments that map and total share. See _core.pyi for their meaning.
@@ -113,7 +110,8 @@ class Call {
 
 py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::handle weights,
                        py::handle score, py::handle table, bool checked, unsigned wanted) {
-  Call call;
+  const Scratch<Call> room;
+  Call& call = *room;
   if (!call.prepare(kernel, inputs, weights, score, table, checked)) return py::none();
   const int count = count_set_bits(wanted);
   py::list results = count == 1 || call.job.records < chunk_size ? call.separate_arrays(count)
@@ -132,7 +130,8 @@ py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::h
 
 /// The sums over the first `summed` axes of one plain array.
 py::object sum_columns(const py::capsule& identity, py::handle terms, int summed) {
-  Call call;
+  const Scratch<Call> room;
+  Call& call = *room;
   if (!call.prepare(identity, py::make_tuple(terms), py::none(), py::none(), py::none(), true)) {
     return py::none();
   }
@@ -147,7 +146,8 @@ py::object sum_columns(const py::capsule& identity, py::handle terms, int summed
 py::object total_records(const py::capsule& kernel, const py::tuple& inputs, py::handle weights,
                          py::handle score, py::handle table, bool checked, unsigned data,
                          int summed, bool with_errors) {
-  Call call;
+  const Scratch<Call> room;
+  Call& call = *room;
   if (!call.prepare(kernel, inputs, weights, score, table, checked)) return py::none();
   const int count = call.job.kernel->inputs;
   if (call.job.weights != nullptr && data != 0 && call.arguments.ndim_of(count) > 0) {

@@ -1,7 +1,7 @@
 // The passes over ordinal intercepts: their check, and their gradient.
 #include <vector>
 
-#include "bindings.hpp"
+#include "long_work.hpp"
 #include "stablelik/array/partial.hpp"
 
 namespace stablelik {
@@ -33,6 +33,7 @@ bool descends(py::handle intercepts) {
   auto* array = reinterpret_cast<PyArrayObject*>(held.ptr());
   const auto* row = static_cast<const double*>(PyArray_DATA(array));
   const npy_intp count = PyArray_DIM(array, 0);
+  const DefaultArithmetic arithmetic;
   // A NaN fails the comparison, and only the two ends of a descending row can be infinite.
   std::uint64_t faults = 0;  // gathered as bits, which the compiler vectorises
   for (npy_intp j = 1; j < count; ++j) faults |= to_bits(row[j] <= row[j - 1] ? 0.0 : 1.0);
@@ -50,23 +51,25 @@ py::object intercept_gradient(py::handle level, py::handle highest, py::handle d
   py::object result = owned(PyArray_SimpleNew(2, shape, NPY_DOUBLE));
   const Matrix<double, NPY_DOUBLE> gradient(result);
 
-  const py::gil_scoped_release release;
   // The first and last slots take the open ends.
   std::vector<Partial> slots(intercepts + 2);
   const auto add = [&](npy_intp slot, double term) {
     Partial& partial = slots.at(slot);
     add_term(partial.sum, partial.error, term);
   };
-  for (npy_intp row = 0; row < shape[0]; ++row) {
-    for (npy_intp i = 0; i < length; ++i) {
-      add(levels(row, i), uppers(row, i));
-      add(highests(row, i) + 1, lowers(row, i));
+  long_work([&] {
+    for (npy_intp row = 0; row < shape[0] && !interrupted(intercepts); ++row) {
+      for (npy_intp i = 0; i < length; ++i) {
+        if (i % 256 == 0 && interrupted(256)) return;
+        add(levels(row, i), uppers(row, i));
+        add(highests(row, i) + 1, lowers(row, i));
+      }
+      for (npy_intp j = 0; j < intercepts; ++j) {
+        gradient(row, j) = normalized(slots[j + 1]).sum;
+        slots[j + 1] = {0, 0};
+      }
     }
-    for (npy_intp j = 0; j < intercepts; ++j) {
-      gradient(row, j) = normalized(slots[j + 1]).sum;
-      slots[j + 1] = {0, 0};
-    }
-  }
+  });
   return result;
 }
 

@@ -3,7 +3,6 @@
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
-#include <xsimd/config/xsimd_cpuid.hpp>
 
 namespace stablelik {
 
@@ -49,13 +48,12 @@ const Kernel& find_kernel(const char* name) { return find(kernels, name); }
 const void* find_table(const char* name) { return find(tables, name); }
 
 const char* choose_target(const char* limit) {
-  [[maybe_unused]] const auto cpu = xsimd::available_architectures();
   const Target targets[] = {
 #ifdef STABLELIK_BUILD_avx512
-      {"avx512", cpu.avx512f && cpu.avx512cd && cpu.avx512dq, avx512::register_families},
+      {"avx512", STABLELIK_TARGET::processor_features().avx512, avx512::register_families},
 #endif
 #ifdef STABLELIK_BUILD_avx2
-      {"avx2", cpu.fma3_avx2 != 0, avx2::register_families},
+      {"avx2", STABLELIK_TARGET::processor_features().avx2, avx2::register_families},
 #endif
 #ifdef STABLELIK_BUILD_lowest
 #if STABLELIK_HAS_NEON

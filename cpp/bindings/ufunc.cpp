@@ -1,13 +1,9 @@
 // Kernels as NumPy ufuncs.
 #include <cfenv>
 #include <cstring>
-#include <utility>
 
-#include "bindings.hpp"
+#include "long_work.hpp"
 #include "stablelik/array/map.hpp"
-
-// After bindings.hpp, which configures NumPy's headers.
-#include <numpy/arrayscalars.h>
 
 namespace stablelik {
 namespace {
@@ -70,9 +66,7 @@ bool apply(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_in
 }
 
 template <class T>
-void loop(char** arguments, const npy_intp* dimensions, const npy_intp* steps, void* data) {
-  const Kernel& kernel = *static_cast<const Kernel*>(data);
-  const npy_intp n = dimensions[0];
+void run(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_intp n) {
   const int out = kernel.inputs;
   Freedom least = steps[out] == 0 ? Freedom::blocks_in_order : Freedom::threads;
   for (int i = 0; i < kernel.inputs; ++i) {
@@ -84,8 +78,10 @@ void loop(char** arguments, const npy_intp* dimensions, const npy_intp* steps, v
   constexpr int reported = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW;
   const int before = std::fetestexcept(reported);
   bool valid = true;
-  if (least == Freedom::one_at_a_time) {
-    for (npy_intp i = 0; i < n; ++i) valid &= apply_to_few<T>(kernel, arguments, steps, i, 1);
+  if (const DefaultArithmetic arithmetic; least == Freedom::one_at_a_time) {
+    for (npy_intp i = 0; i < n && !interrupted(few); ++i) {
+      valid &= apply_to_few<T>(kernel, arguments, steps, i, 1);
+    }
   } else {
     valid = apply<T>(kernel, arguments, steps, n, least == Freedom::threads);
   }
@@ -94,49 +90,39 @@ void loop(char** arguments, const npy_intp* dimensions, const npy_intp* steps, v
   if (!valid) std::feraiseexcept(FE_INVALID);
 }
 
-/// NumPy's own way to call a ufunc.
-vectorcallfunc general_call = nullptr;
-
-/// Choosing a loop takes NumPy longer than a few elements take here. So a call on floats and short
-/// float64 vectors of one length goes straight to the kernel; NumPy gets every other call, and any
-/// that must warn.
-PyObject* call(PyObject* ufunc, PyObject* const* given, std::size_t flagged_count,
-               PyObject* keywords) {
-  const auto general = [&] { return general_call(ufunc, given, flagged_count, keywords); };
-  const Kernel& kernel =
-      *static_cast<const Kernel*>(reinterpret_cast<PyUFuncObject*>(ufunc)->data[0]);
-  if (keywords != nullptr || PyVectorcall_NARGS(flagged_count) != kernel.inputs) return general();
-
-  double numbers[max_arguments];
-  char* arguments[max_arguments + 1];
-  npy_intp steps[max_arguments + 1] = {}, length = -1;
-  for (int i = 0; i < kernel.inputs; ++i) {
-    if (PyFloat_CheckExact(given[i]) || Py_IS_TYPE(given[i], &PyDoubleArrType_Type)) {
-      numbers[i] = PyFloat_AS_DOUBLE(given[i]);
-      arguments[i] = reinterpret_cast<char*>(&numbers[i]);
-      continue;
+/// NumPy may cut one call into many runs of a loop, and looks for an exception only after the last.
+/// So the main thread's runs share a count of their work, and are skipped once one is stopped.
+class MainThreadRuns {
+ public:
+  static bool should_skip(npy_intp n) noexcept {
+    if (stopped) {
+      const PyGILState_STATE state = PyGILState_Ensure();
+      stopped = PyErr_Occurred() != nullptr;
+      PyGILState_Release(state);
     }
-    auto* array = reinterpret_cast<PyArrayObject*>(given[i]);
-    if (!PyArray_CheckExact(given[i]) || PyArray_NDIM(array) != 1 ||
-        PyArray_TYPE(array) != NPY_DOUBLE || !PyArray_ISBEHAVED_RO(array) ||
-        PyArray_DIM(array, 0) > few || (length >= 0 && PyArray_DIM(array, 0) != length)) {
-      return general();
+    work_ += static_cast<std::size_t>(n + few);
+    if (!stopped && work_ >= StopScope::work_between_polls) {
+      work_ = 0;
+      stopped = signal_handler_raised();
     }
-    length = PyArray_DIM(array, 0);
-    arguments[i] = PyArray_BYTES(array);
-    steps[i] = PyArray_STRIDE(array, 0);
+    return stopped;
   }
 
-  const int out = kernel.inputs;
-  PyObject* result =
-      length < 0 ? PyArrayScalar_New(Double) : PyArray_SimpleNew(1, &length, NPY_DOUBLE);
-  if (result == nullptr) return nullptr;
-  arguments[out] = length < 0 ? reinterpret_cast<char*>(&PyArrayScalar_VAL(result, Double))
-                              : PyArray_BYTES(reinterpret_cast<PyArrayObject*>(result));
-  steps[out] = sizeof(double);
-  if (apply<double>(kernel, arguments, steps, length < 0 ? 1 : length, false)) return result;
-  Py_DECREF(result);
-  return general();
+  static inline bool stopped = false;
+
+ private:
+  static inline std::size_t work_ = 0;
+};
+
+template <class T>
+void loop(char** arguments, const npy_intp* dimensions, const npy_intp* steps, void* data) {
+  const Kernel& kernel = *static_cast<const Kernel*>(data);
+  const npy_intp n = dimensions[0];
+  if (is_main_thread() && MainThreadRuns::should_skip(n)) return;
+  if (n <= few) return run<T>(kernel, arguments, steps, n);
+  const SignalWatch watch;
+  run<T>(kernel, arguments, steps, n);
+  if (watch.raised()) MainThreadRuns::stopped = true;
 }
 
 /// What a ufunc points to. It lives as long as the ufunc does.
@@ -162,9 +148,7 @@ py::object make_ufunc(const char* kernel_name, const char* name, const char* doc
   py::object ufunc = owned(PyUFunc_FromFuncAndData(
       definition->loops, definition->kernels, definition->types, 2, kernel.inputs, 1, PyUFunc_None,
       definition->name.c_str(), definition->doc.c_str(), 0));
-  auto* fields = reinterpret_cast<PyUFuncObject*>(ufunc.ptr());
-  fields->obj = owner.release().ptr();
-  general_call = std::exchange(fields->vectorcall, call);
+  reinterpret_cast<PyUFuncObject*>(ufunc.ptr())->obj = owner.release().ptr();
   return ufunc;
 }
 

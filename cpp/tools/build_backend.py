@@ -10,15 +10,18 @@ from packaging.tags import sys_tags
 from scikit_build_core import build
 from scikit_build_core.build import *  # noqa: F403
 
+LINUX = ("manylinux_2_27_x86_64", "manylinux_2_27_aarch64")
 JAXLIB_TAGS = {
     f"{python}-{python}-{platform}"
     for python in ("cp311", "cp312", "cp313", "cp314", "cp315")
-    for platform in ("manylinux_2_27_x86_64", "manylinux_2_27_aarch64", "macosx_11_0_arm64")
+    for platform in (*LINUX, "macosx_11_0_arm64", "win_amd64")
+} | {
+    f"{python}-{python}t-{platform}" for python in ("cp313", "cp314", "cp315") for platform in LINUX
 }
 
 
 def _jaxlib() -> list[str]:
-    return ["jaxlib>=0.6.2"] if JAXLIB_TAGS.intersection(map(str, sys_tags())) else []
+    return ["jaxlib>=0.8.1"] if JAXLIB_TAGS.intersection(map(str, sys_tags())) else []
 
 
 def get_requires_for_build_wheel(config_settings: Any = None) -> list[str]:  # type: ignore[no-redef]

@@ -8,10 +8,13 @@ return and for each input whose axes are summed; at least the last ``summed`` ax
 ``with_errors``, ``total`` returns the sums and what their rounding left out.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+_T = TypeVar("_T")
 
 class BadRecord(Exception):
     """Its arguments are the input's position, the record's index and the rule."""
@@ -25,6 +28,7 @@ xla_handler: object | None
 
 def get_num_threads() -> int: ...
 def set_num_threads(count: int, /) -> None: ...
+def in_default_arithmetic(function: Callable[[], _T], /) -> _T: ...
 def make_ufunc(kernel: str, name: str, doc: str, /) -> np.ufunc: ...
 def kernel(name: str, /) -> object: ...
 def map(

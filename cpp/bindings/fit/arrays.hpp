@@ -10,7 +10,7 @@
 #include <string>
 #include <type_traits>
 
-#include "../bindings.hpp"
+#include "../long_work.hpp"
 #include "design_block.hpp"
 
 namespace stablelik::fit {
@@ -112,12 +112,6 @@ inline Covariates read_covariates(const py::tuple& parts, std::size_t n) {
     covariates.columns[j].factor = 1 / spread[j];
   }
   return covariates;
-}
-
-template <class Pass>
-auto without_gil(Pass pass) {
-  const py::gil_scoped_release released;
-  return pass();
 }
 
 }  // namespace stablelik::fit

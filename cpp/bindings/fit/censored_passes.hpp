@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "design_sums.hpp"
+#include "stablelik/array/scratch.hpp"
 
 namespace stablelik::fit {
 
@@ -49,6 +50,7 @@ inline Survey survey(const CensoredRecords& records) {
   found.first_impossible = records.size;
   const double support = records.logarithmic ? 0.0 : -kInfinity;
   for (std::size_t i = records.size; i-- > 0;) {
+    if (i % kBlock == 0) checkpoint(kBlock);
     const double weight = records.weights.value_or(i, 1.0);
     if (weight == 0) continue;
     const double lower = records.lower[i];
@@ -90,8 +92,7 @@ inline double working_value(const CensoredRecords& records, std::size_t i, Units
 /// The weighted sums of (1, z) r, then that of r^2, where r is the working value minus eta.
 inline std::vector<double> residual_moments(const CensoredRecords& records,
                                             const Covariates& covariates, const double* coef,
-                                            Units units, std::array<double, 2> span,
-                                            const Checkpoint& checkpoint) {
+                                            Units units, std::array<double, 2> span) {
   const std::size_t n_columns = covariates.n_columns();
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, records.weights);
@@ -111,8 +112,7 @@ inline std::vector<double> residual_moments(const CensoredRecords& records,
       block.add_products(left[0], block.weights(), n_columns, sums);
     }
   };
-  const auto sums =
-      sum_over_records(records.size, DesignBlock::products_size(n_columns), checkpoint, add);
+  const auto sums = sum_over_records(records.size, DesignBlock::products_size(n_columns), add);
   std::vector<double> moments(n_columns + 1, sums[1]);
   for (std::size_t j = 0; j < n_columns; ++j) moments[j] = sums[kLeftColumns * j];
   return moments;
@@ -193,8 +193,8 @@ struct NewtonSystem {
 /// Given the design's `gram` matrix, the coefficients' information is summed as a correction to it.
 /// The exact records of a normal model need none, so only the others are visited for that.
 inline NewtonSystem newton_system(const CensoredRecords& records, const Covariates& covariates,
-                                  const double* coef, double scale, Units units, const double* gram,
-                                  const Checkpoint& checkpoint) {
+                                  const double* coef, double scale, Units units,
+                                  const double* gram) {
   const std::size_t n_columns = covariates.n_columns();
   const std::size_t scale_start = DesignBlock::products_size(n_columns);
   const std::size_t gram_start = scale_start + DesignBlock::products_size(1);
@@ -204,7 +204,8 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
   std::atomic<bool> valid = true;
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, records.weights);
-    TermBlock terms(records, units, scale);
+    const STABLELIK_TARGET::Scratch<TermBlock> room(records, units, scale);
+    TermBlock& terms = *room;
     for (; first < last; first += kBlock) {
       const std::size_t count = std::min(kBlock, last - first);
       block.load(first, count);
@@ -219,8 +220,8 @@ inline NewtonSystem newton_system(const CensoredRecords& records, const Covariat
       block.add_gram(curvature, sums + gram_start);
     }
   };
-  const auto sums = sum_over_records(records.size, gram_start + DesignBlock::gram_size(n_columns),
-                                     checkpoint, add);
+  const auto sums =
+      sum_over_records(records.size, gram_start + DesignBlock::gram_size(n_columns), add);
 
   const std::size_t size = n_columns + 1;
   const std::size_t t = n_columns;

@@ -9,6 +9,7 @@
 
 #include "../registry.hpp"
 #include "column_routines.hpp"
+#include "tasks.hpp"
 
 namespace stablelik::fit {
 
@@ -82,6 +83,7 @@ class DesignBlock {
 
   /// A block that is not full must be the last one loaded.
   void load(std::size_t first, std::size_t count) {
+    checkpoint(count * covariates_.n_columns());
     padded_ = round_up(count, kPadding);
     routines_.load(covariates_.columns.data(), covariates_.columns.size(), first, count,
                    columns_[1]);
@@ -135,6 +137,7 @@ class DesignBlock {
   void add_gram(const double* weights, double* sums) {
     const std::size_t n_columns = covariates_.n_columns();
     for (std::size_t column = 0; column < n_columns; column += kLeftColumns) {
+      checkpoint(kBlock * column);
       add_products(columns_[column], weights, std::min(column + kLeftColumns, n_columns), sums);
       sums += products_size(n_columns);
     }

@@ -4,49 +4,37 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <exception>
 #include <functional>
 #include <limits>
 #include <vector>
 
 #include "design_block.hpp"
-#include "stablelik/array/threads.hpp"
+#include "tasks.hpp"
 
 namespace stablelik::fit {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// Called by the calling thread between rounds of work. It throws to abandon the pass.
-using Checkpoint = std::function<void()>;
 /// Adds the terms of the records from `first` up to `last` to `sums`.
 using AddRecords = std::function<void(std::size_t first, std::size_t last, double* sums)>;
 
 /// The partition into tasks is fixed and their sums are added in order, so that the result does
 /// not depend on the number of threads.
 inline std::vector<double> sum_over_records(std::size_t n_records, std::size_t n_sums,
-                                            const Checkpoint& checkpoint, const AddRecords& add) {
+                                            const AddRecords& add) {
   constexpr std::size_t kTask = 32 * kBlock;
-  // A round takes a fraction of a second, however wide the design.
+  // A round's partial sums take little memory, however wide the design.
   const std::size_t round = kTask * std::clamp<std::size_t>(65536 / n_sums, 1, 64) *
                             static_cast<std::size_t>(STABLELIK_TARGET::get_num_threads());
   std::vector<double> total(n_sums);
   for (std::size_t start = 0; start < n_records; start += round) {
-    if (start > 0) checkpoint();
     const std::size_t end = std::min(start + round, n_records);
     const std::size_t n_tasks = round_up(end - start, kTask) / kTask;
     std::vector<std::vector<double>> partial(n_tasks, std::vector<double>(n_sums));
-    std::vector<std::exception_ptr> errors(n_tasks);
-    STABLELIK_TARGET::parallel_for(n_tasks, [&](std::size_t task) {
+    run_tasks(n_tasks, [&](std::size_t task) {
       const std::size_t first = start + task * kTask;
-      try {
-        add(first, std::min(first + kTask, end), partial[task].data());
-      } catch (...) {
-        errors[task] = std::current_exception();
-      }
+      add(first, std::min(first + kTask, end), partial[task].data());
     });
-    for (const std::exception_ptr& error : errors) {
-      if (error) std::rethrow_exception(error);
-    }
     for (const std::vector<double>& sums : partial) {
       for (std::size_t k = 0; k < n_sums; ++k) total[k] += sums[k];
     }
@@ -56,7 +44,7 @@ inline std::vector<double> sum_over_records(std::size_t n_records, std::size_t n
 
 /// The weighted sum of (1, z) (1, z)', a square matrix.
 inline std::vector<double> gram_matrix(const Covariates& covariates, Column weights,
-                                       std::size_t n_records, const Checkpoint& checkpoint) {
+                                       std::size_t n_records) {
   const std::size_t n_columns = covariates.n_columns();
   const auto add = [&](std::size_t first, std::size_t last, double* sums) {
     DesignBlock block(covariates, weights);
@@ -65,7 +53,7 @@ inline std::vector<double> gram_matrix(const Covariates& covariates, Column weig
       block.add_gram(block.weights(), sums);
     }
   };
-  const auto sums = sum_over_records(n_records, DesignBlock::gram_size(n_columns), checkpoint, add);
+  const auto sums = sum_over_records(n_records, DesignBlock::gram_size(n_columns), add);
   std::vector<double> gram(n_columns * n_columns);
   for (std::size_t i = 0; i < n_columns; ++i) {
     for (std::size_t j = 0; j < n_columns; ++j) {
@@ -100,7 +88,7 @@ struct Scaling {
 /// its size.
 inline Scaling find_scaling(Covariates covariates, const std::vector<ColumnSummary>& summaries,
                             Column weights, std::size_t n_records, double total_weight,
-                            bool centred, const Checkpoint& checkpoint) {
+                            bool centred) {
   const std::size_t count = summaries.size();
   Scaling found{std::vector<double>(count), std::vector<double>(count), {}, count};
   std::vector<bool> constant(count);
@@ -118,7 +106,7 @@ inline Scaling find_scaling(Covariates covariates, const std::vector<ColumnSumma
   }
 
   const std::size_t size = covariates.n_columns();
-  found.gram = gram_matrix(covariates, weights, n_records, checkpoint);
+  found.gram = gram_matrix(covariates, weights, n_records);
   for (double& entry : found.gram) entry /= total_weight;
   std::vector<double> norms(size, 1.0);
   for (std::size_t j = 0; j < count; ++j) {

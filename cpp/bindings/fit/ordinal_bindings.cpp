@@ -19,7 +19,6 @@ namespace {
 using fit::memory;
 using fit::NewArray;
 using fit::width_of;
-using fit::without_gil;
 
 const RowRoutines& row_routines() {
   static const auto* const routines = static_cast<const RowRoutines*>(find_table("rows"));
@@ -67,7 +66,7 @@ void gather(const py::tuple& parts, py::handle place_array, py::handle matrix) {
   const auto* place = memory<std::int64_t>(place_array, n);
   const std::size_t width = width_of(matrix);
   double* rows = memory(matrix, py::len(matrix) * width);
-  without_gil([&] { gather_rows(covariates.columns, place, n, rows, width); });
+  long_work([&] { gather_rows(covariates.columns, place, n, rows, width); });
 }
 
 py::object cells(const py::tuple& source, py::handle parameter_array, bool movements) {
@@ -75,7 +74,7 @@ py::object cells(const py::tuple& source, py::handle parameter_array, bool movem
   const double* parameters = read_parameters(records, parameter_array);
   const NewArray result({3, records.size});
   const Cells out = rows_of_three(result.data, records.size);
-  without_gil([&] { (movements ? find_all_movements : find_all_cells)(records, parameters, out); });
+  long_work([&] { (movements ? find_all_movements : find_all_cells)(records, parameters, out); });
   return result.array;
 }
 
@@ -84,6 +83,7 @@ py::object advance(py::handle parameter_array, py::handle step_array, std::size_
   const std::size_t size = fit::size_of(parameter_array);
   const double* parameters = memory(parameter_array, size);
   const double* step = memory(step_array, size);
+  const STABLELIK_TARGET::DefaultArithmetic arithmetic;
   const NewArray moved({size});
   for (std::size_t k = 0; k < size; ++k) moved.data[k] = parameters[k] + step[k];
   keep_in_order(parameters, step, n_intercepts, memory<bool>(linear, n_intercepts - 1), moved.data);
@@ -124,7 +124,7 @@ py::object sums(const py::tuple& source, py::handle parameter_array, py::handle 
     return value;
   };
   if (n_terms != kTermCount) {
-    without_gil(pass);
+    long_work(pass);
     return gradient.array;
   }
 
@@ -138,7 +138,7 @@ py::object sums(const py::tuple& source, py::handle parameter_array, py::handle 
   out.border = border.data;
   out.corner = corner.data;
   out.record_links = keep_links ? record_links.data : nullptr;
-  return py::make_tuple(without_gil(pass), gradient.array, ground.leading({count, r, r}),
+  return py::make_tuple(long_work(pass), gradient.array, ground.leading({count, r, r}),
                         link.leading({count - 1, r, r}), border.leading({count * r, width}),
                         corner.array, record_links.array);
 }
@@ -156,7 +156,7 @@ bool eliminate_nodes(const py::tuple& source, py::handle border, py::handle corn
   const std::size_t width = width_of(border);
   double* rows = memory(border, matrix.size * width);
   double* schur = memory(corner, width * width);
-  return without_gil([&] { return eliminate(matrix, row_routines(), rows, width, schur); });
+  return long_work([&] { return eliminate(matrix, row_routines(), rows, width, schur); });
 }
 
 /// With None for `border` and `root`, this solves with the nodes' block alone.
@@ -168,14 +168,14 @@ py::object solve_system(const py::tuple& source, py::handle border, py::handle r
   const std::size_t size = matrix.size + reduced.width;
   const NewArray solution({size});
   std::copy_n(memory(vector, size), size, solution.data);
-  without_gil([&] { solve(matrix, row_routines(), reduced, root, solution.data); });
+  long_work([&] { solve(matrix, row_routines(), reduced, root, solution.data); });
   return solution.array;
 }
 
 py::object find_inverse_diagonal(const py::tuple& source) {
   const Skyline matrix = read_skyline(source);
   const NewArray diagonal({matrix.size});
-  without_gil([&] { inverse_diagonal(matrix, diagonal.data); });
+  long_work([&] { inverse_diagonal(matrix, diagonal.data); });
   return diagonal.array;
 }
 
@@ -183,7 +183,7 @@ void backward_rows(const py::tuple& source, py::handle border) {
   const Skyline matrix = read_skyline(source);
   const std::size_t width = width_of(border);
   double* rows = memory(border, matrix.size * width);
-  without_gil([&] { backward_border(matrix, rows, width); });
+  long_work([&] { backward_border(matrix, rows, width); });
 }
 
 /// From ordinal._groups.Grouping.
@@ -217,7 +217,7 @@ py::object integrate_groups(const py::tuple& source, py::handle grouping, py::ha
                            totals.data,
                            {width, factors.data, factors.data + n * width, reflected.data}};
   const auto pass = [&] { return integrate(records, kernel, unshifted, groups, rule, sigma, out); };
-  if (!without_gil(pass)) return py::none();
+  if (!long_work(pass)) return py::none();
   return py::make_tuple(totals.array, terms.array, sigma_cross.array, factors.array,
                         reflected.array);
 }
@@ -231,7 +231,7 @@ py::object couple(py::handle grouping, py::handle factor_array, py::handle refle
   const Groups groups = read_groups(grouping, n);
   const Cells movements = rows_of_three(memory(movement_array, 3 * n), n);
   const NewArray slopes({kSlopeCount, n});
-  without_gil([&] { apply_coupling(row_routines(), groups, coupling, movements, slopes.data); });
+  long_work([&] { apply_coupling(row_routines(), groups, coupling, movements, slopes.data); });
   return slopes.array;
 }
 

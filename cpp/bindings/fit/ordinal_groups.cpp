@@ -5,12 +5,13 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
+#include <memory>
 #include <numeric>
 #include <vector>
 
 #include "ordinal_adaptation.hpp"
 #include "ordinal_terms.hpp"
-#include "stablelik/array/threads.hpp"
+#include "tasks.hpp"
 
 namespace stablelik::ordinal_fit {
 namespace {
@@ -114,7 +115,7 @@ class Integrator {
   };
   static constexpr std::size_t kValue = kTermCount;
 
-  double* column(std::size_t index) { return workspace_.data() + index * stride_; }
+  double* column(std::size_t index) { return workspace_.get() + index * stride_; }
   double* field(std::size_t point, std::size_t term) {
     return column(kInputCount + point * (kTermCount + 1) + term);
   }
@@ -134,7 +135,10 @@ class Integrator {
     stride_ = padded_for_kernel(count_) + 8;  // not a power of two, which would defeat the cache
     const std::size_t size =
         stride_ * (kInputCount + (kStencil.size() + rule_.size) * (kTermCount + 1));
-    if (workspace_.size() < size) workspace_.resize(size);
+    if (capacity_ < size) {
+      workspace_.reset(new double[size]);  // Zeroing a large group's could not be interrupted.
+      capacity_ = size;
+    }
     for (std::size_t j = 0; j < count_; ++j) {
       const auto i = static_cast<std::size_t>(groups_.members[first_member_ + j]);
       column(kLower)[j] = cells_.lower[i];
@@ -155,6 +159,7 @@ class Integrator {
       }
     }
     for (std::size_t j = 0; j < count_; j += kTermBlock) {
+      fit::checkpoint(kTermBlock * kTermCount);
       TermColumns terms;
       for (std::size_t term = 0; term < kTermCount; ++term) terms[term] = field(point, term) + j;
       const Cells cells = {column(kShiftedLower) + j, column(kShiftedUpper) + j,
@@ -227,7 +232,10 @@ class Integrator {
       if (node.share > 0)
         live_nodes_.push_back({node, field(node_point(k), 0), std::sqrt(node.share)});
     }
-    for (std::size_t j = begin; j < end; ++j) finish_record(group, j);
+    for (std::size_t j = begin; j < end; ++j) {
+      if ((j - begin) % kTermBlock == kTermBlock - 1) fit::checkpoint(kTermBlock * rule_.size);
+      finish_record(group, j);
+    }
     return true;
   }
 
@@ -317,7 +325,8 @@ class Integrator {
   std::size_t first_member_ = 0;
   std::size_t count_ = 0;
   std::size_t stride_ = 0;
-  std::vector<double> workspace_;
+  std::size_t capacity_ = 0;
+  std::unique_ptr<double[]> workspace_;
   std::vector<ModeSearch> searches_;
   std::vector<QuadratureNode> nodes_;
   std::vector<LiveNode> live_nodes_;
@@ -329,7 +338,7 @@ bool integrate(const OrdinalRecords& records, const Kernel& second_order, Cells 
                const Groups& groups, const Rule& rule, double sigma, const Integration& out) {
   const std::vector<std::size_t> tasks = split_groups(groups, 0, groups.size, kRecordsPerTask);
   std::atomic<bool> valid = true;
-  STABLELIK_TARGET::parallel_for(tasks.size() - 1, [&](std::size_t task) {
+  fit::run_tasks(tasks.size() - 1, [&](std::size_t task) {
     Integrator integrator(records, second_order, cells, groups, rule, sigma, out);
     const auto batches = split_groups(groups, tasks[task], tasks[task + 1], kTermBlock);
     for (std::size_t batch = 0; batch + 1 < batches.size() && valid; ++batch) {
@@ -394,7 +403,7 @@ void apply_coupling(const RowRoutines& routines, const Groups& groups, const Cou
       slopes[kDShift * n + i] = on_lower + on_upper;
     }
   };
-  STABLELIK_TARGET::parallel_for(tasks.size() - 1, work, n > 8 * kRecordsPerTask);
+  fit::run_tasks(tasks.size() - 1, work, n > 8 * kRecordsPerTask);
 }
 
 }  // namespace stablelik::ordinal_fit

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "ordinal_terms.hpp"
-#include "stablelik/array/threads.hpp"
+#include "tasks.hpp"
 
 namespace stablelik::ordinal_fit {
 namespace {
@@ -189,6 +189,7 @@ class Accumulator {
     const Rows z = rows_from(records_.z, begin_);
     for (std::size_t term = 0; term < records_.node_size; ++term) {
       for (std::size_t k = 0; k < count_; ++k) scaled[k] = weights[k] * z.data[k * z.width + term];
+      fit::checkpoint(count_ * rows.width);
       scatter(rows, scaled, targets, table + term * rows.width, records_.node_size * rows.width);
     }
   }
@@ -302,7 +303,7 @@ double run_pass(const OrdinalRecords& records, const Schedule& schedule, Damping
     accumulators.emplace_back(records, share, damping, sums);
   std::vector<double> totals(accumulators.size());
 
-  STABLELIK_TARGET::parallel_for(accumulators.size(), [&](std::size_t index) {
+  fit::run_tasks(accumulators.size(), [&](std::size_t index) {
     alignas(64) double storage[kTermCount][kTermBlock];
     TermColumns terms;
     for (std::size_t term = 0; term < kTermCount; ++term) terms[term] = storage[term];
@@ -311,6 +312,7 @@ double run_pass(const OrdinalRecords& records, const Schedule& schedule, Damping
     double excess = 0;  // Kahan's compensation
     for (std::size_t begin = share.begin; begin < share.end; begin += kTermBlock) {
       const std::size_t count = std::min(kTermBlock, share.end - begin);
+      fit::checkpoint(count * (1 + records.border_width()) * records.node_size);
       const double increment = fill(begin, count, terms) - excess;
       if (!std::isfinite(increment)) {
         total = -std::numeric_limits<double>::infinity();

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "ordinal_terms.hpp"
-#include "stablelik/array/threads.hpp"
+#include "tasks.hpp"
 
 namespace stablelik::ordinal_fit {
 namespace {
@@ -78,9 +78,10 @@ auto placement_for(Effects effects) {
 template <class Visit>
 void for_each_block(std::size_t n, Visit visit) {
   constexpr std::size_t kTask = 256 * kTermBlock;
-  STABLELIK_TARGET::parallel_for((n + kTask - 1) / kTask, [&](std::size_t task) {
+  fit::run_tasks((n + kTask - 1) / kTask, [&](std::size_t task) {
     const std::size_t end = std::min(n, (task + 1) * kTask);
     for (std::size_t begin = task * kTask; begin < end; begin += kTermBlock) {
+      fit::checkpoint(kTermBlock * 64);
       visit(begin, std::min(kTermBlock, end - begin));
     }
   });

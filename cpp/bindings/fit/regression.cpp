@@ -33,13 +33,9 @@ py::object to_array(const std::vector<double>& values, std::initializer_list<std
   return result.array;
 }
 
-void check_for_interrupt() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
-
 double largest(py::handle array) {
   const std::size_t size = size_of(array);
+  const STABLELIK_TARGET::DefaultArithmetic arithmetic;
   return column_routines().largest(memory(array, size), size);
 }
 
@@ -47,7 +43,7 @@ py::object column_summaries(const py::tuple& arrays, py::handle weight_array, st
   const Covariates columns = plain_covariates(arrays, n);
   const Column weights = view(weight_array, n);
   std::vector<double> table;
-  for (const auto& column : without_gil([&] { return summarize_columns(columns, weights, n); })) {
+  for (const auto& column : long_work([&] { return summarize_columns(columns, weights, n); })) {
     table.insert(table.end(), {column.low, column.high, column.sum});
   }
   return to_array(table, {arrays.size(), 3});
@@ -56,8 +52,8 @@ py::object column_summaries(const py::tuple& arrays, py::handle weight_array, st
 py::object design_gram(const py::tuple& parts, py::handle weight_array, std::size_t n) {
   const Covariates covariates = read_covariates(parts, n);
   const Column weights = view(weight_array, n);
-  const auto pass = [&] { return gram_matrix(covariates, weights, n, check_for_interrupt); };
-  return to_array(without_gil(pass), {covariates.n_columns(), covariates.n_columns()});
+  const auto pass = [&] { return gram_matrix(covariates, weights, n); };
+  return to_array(long_work(pass), {covariates.n_columns(), covariates.n_columns()});
 }
 
 py::tuple design_scaling(const py::tuple& arrays, py::handle summary_array, py::handle weight_array,
@@ -68,16 +64,15 @@ py::tuple design_scaling(const py::tuple& arrays, py::handle summary_array, py::
   std::vector<ColumnSummary> summaries;
   for (; summaries.size() < count; row += 3) summaries.push_back({row[0], row[1], row[2]});
   const Column weights = view(weight_array, n);
-  const Scaling found = without_gil([&] {
-    return find_scaling(columns, summaries, weights, n, total_weight, centred, check_for_interrupt);
-  });
+  const Scaling found = long_work(
+      [&] { return find_scaling(columns, summaries, weights, n, total_weight, centred); });
   return py::make_tuple(to_array(found.centre, {count}), to_array(found.spread, {count}),
                         to_array(found.gram, {count + 1, count + 1}), found.first_constant);
 }
 
 py::tuple censored_survey(const py::tuple& parts) {
   const CensoredRecords records = read_records(parts);
-  const Survey found = without_gil([&] { return survey(records); });
+  const Survey found = long_work([&] { return survey(records); });
   py::list counts;
   for (const std::size_t count : found.counts) counts.append(count);
   return py::make_tuple(counts, found.exact_weight, found.lowest_upper, found.highest_lower,
@@ -90,10 +85,8 @@ py::object censored_residual_moments(const py::tuple& record_parts,
   const CensoredRecords records = read_records(record_parts);
   const Covariates covariates = read_covariates(covariate_parts, records.size);
   const double* coef = memory(coef_array, covariates.n_columns());
-  const std::vector<double> moments = without_gil([&] {
-    return residual_moments(records, covariates, coef, {origin, unit}, {first, last},
-                            check_for_interrupt);
-  });
+  const std::vector<double> moments = long_work(
+      [&] { return residual_moments(records, covariates, coef, {origin, unit}, {first, last}); });
   return to_array(moments, {moments.size()});
 }
 
@@ -104,10 +97,8 @@ py::tuple censored_newton_system(const py::tuple& record_parts, const py::tuple&
   const Covariates covariates = read_covariates(covariate_parts, records.size);
   const double* coef = memory(coef_array, covariates.n_columns());
   const double* gram = memory(gram_array, covariates.n_columns() * covariates.n_columns());
-  const NewtonSystem system = without_gil([&] {
-    return newton_system(records, covariates, coef, scale, {origin, unit}, gram,
-                         check_for_interrupt);
-  });
+  const NewtonSystem system = long_work(
+      [&] { return newton_system(records, covariates, coef, scale, {origin, unit}, gram); });
   const std::size_t size = system.gradient.size();
   return py::make_tuple(system.value, to_array(system.gradient, {size}),
                         to_array(system.information, {size, size}));

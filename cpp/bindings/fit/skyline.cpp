@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "stablelik/platform.hpp"
+#include "tasks.hpp"
 
 namespace stablelik::ordinal_fit {
 namespace {
@@ -28,6 +29,12 @@ void add_multiple(double factor, const double* STABLELIK_RESTRICT source,
   }
 }
 
+/// Counts the work of a row that meets a border of this width, once in so many rows.
+void checkpoint_in_row(const Skyline& matrix, std::size_t row, std::size_t width) {
+  constexpr std::size_t kRows = 16;
+  if (row % kRows == 0) fit::checkpoint(kRows * width * (width + row - matrix.first(row)));
+}
+
 /// For each column, the rows below the diagonal that reach it, in ascending order.
 class Columns {
  public:
@@ -38,6 +45,7 @@ class Columns {
     }
     std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
     for (std::size_t row = 0; row < matrix.size; ++row) {
+      checkpoint_in_row(matrix, row, 1);
       for (std::size_t column = matrix.first(row); column < row; ++column) {
         rows_[ends_[column]++] = static_cast<std::uint32_t>(row);
       }
@@ -82,6 +90,7 @@ bool factor(const Skyline& matrix) {
   for (std::size_t node = 0; node < matrix.size; ++node) {
     const std::uint32_t* rows = columns.rows(node);
     const std::size_t count = columns.count(node);
+    fit::checkpoint(1 + count * count);
     const double ground = matrix.pivots[node];
     double pivot = ground;
     for (std::size_t a = 0; a < count; ++a) pivot += matrix.links[matrix.position(rows[a], node)];
@@ -160,6 +169,7 @@ void forward_border(const Skyline& factored, const RowRoutines& routines, double
   for (std::size_t begin = 0; begin < factored.size; begin += kBlock) {
     const std::size_t end = std::min(begin + kBlock, factored.size);
     for (std::size_t row = begin; row < end; ++row) {
+      checkpoint_in_row(factored, row, width);
       for (std::size_t column = factored.first(row); column < row; ++column) {
         add_multiple(factored.links[factored.position(row, column)], border + column * width,
                      border + row * width, width);
@@ -195,6 +205,7 @@ void backward_border(const Skyline& factored, double* border, std::size_t width)
     for (std::size_t c = 0; c < width; ++c) border[row * width + c] *= scale;
   }
   for (std::size_t row = factored.size - 1; row > 0; --row) {
+    checkpoint_in_row(factored, row, width);
     for (std::size_t column = factored.first(row); column < row; ++column) {
       add_multiple(factored.links[factored.position(row, column)], border + row * width,
                    border + column * width, width);
@@ -219,6 +230,7 @@ void inverse_diagonal(const Skyline& factored, double* diagonal) {
   for (std::size_t node = factored.size; node-- > 0;) {
     const std::uint32_t* rows = columns.rows(node);
     const std::size_t count = columns.count(node);
+    fit::checkpoint(1 + count * count);
     for (std::size_t a = 0; a < count; ++a) {
       const std::size_t position = factored.position(rows[a], node);
       shares[a] = factored.links[position];

@@ -48,8 +48,7 @@
 
 // Every function lives in a namespace named after the instruction set. Objects built for different
 // sets then share no symbol, and the linker cannot hand one of them the other's code.
-#if defined(STABLELIK_TARGET)  // The build has named it.
-#elif STABLELIK_HAS_AVX512
+#if STABLELIK_HAS_AVX512
 #define STABLELIK_TARGET avx512
 #elif defined(__AVX512F__)
 #define STABLELIK_TARGET avx512f
@@ -108,11 +107,11 @@
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #define STABLELIK_MSVC 1
-#include <intrin.h>
 #define STABLELIK_ALWAYS_INLINE __forceinline
 #define STABLELIK_INLINE_LAMBDA
 #define STABLELIK_NOINLINE __declspec(noinline)
 #define STABLELIK_FUSED
+#define STABLELIK_SYSTEM_HEADER _Pragma("system_header")
 #define STABLELIK_LIKELY(condition) (condition)
 #define STABLELIK_UNLIKELY(condition) (condition)
 #else
@@ -127,6 +126,8 @@
 #define STABLELIK_NOINLINE __attribute__((noinline))
 /// Inlines every call in a function, steps included.
 #define STABLELIK_FUSED __attribute__((flatten))
+/// Silences warnings in the rest of a header, and in those that it includes.
+#define STABLELIK_SYSTEM_HEADER _Pragma("GCC system_header")
 #define STABLELIK_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define STABLELIK_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 #endif
@@ -160,7 +161,76 @@
 #define STABLELIK_END_INTRINSICS
 #endif
 
+// ---- The system
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
+#if defined(_OPENMP) && defined(_MSC_VER)
+#include <thread>
+#elif defined(_OPENMP)
+#include <pthread.h>
+#endif
+
 namespace stablelik::STABLELIK_TARGET {
+
+#ifdef _OPENMP
+/// Tells whether the handler was installed. Windows has no fork.
+inline bool call_in_forked_child([[maybe_unused]] void (*handler)()) noexcept {
+#ifdef _WIN32
+  return false;
+#else
+  return pthread_atfork(nullptr, nullptr, handler) == 0;
+#endif
+}
+
+/// Returns once the function has. Some of MinGW's libraries have no std::thread.
+inline void call_on_new_thread(void (*function)()) noexcept {
+#ifdef _MSC_VER
+  std::thread(function).join();
+#else
+  const auto start = [](void* given) -> void* {
+    (*static_cast<void (**)()>(given))();
+    return nullptr;
+  };
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, start, static_cast<void*>(&function)) != 0)
+    return function();
+  pthread_join(thread, nullptr);
+#endif
+}
+#endif
+
+#if STABLELIK_X86_64
+/// The instruction sets that the processor has, and whose registers the system saves.
+struct ProcessorFeatures {
+  bool avx2;    ///< with fused multiply-add
+  bool avx512;  ///< F, CD, DQ, BW and VL
+};
+
+inline ProcessorFeatures processor_features() noexcept {
+#ifdef _MSC_VER
+  int highest[4] = {}, basic[4] = {}, extended[4] = {};
+  __cpuid(highest, 0);
+  __cpuid(basic, 1);
+  if (highest[0] >= 7) __cpuidex(extended, 7, 0);
+  const auto has = [](auto word, unsigned bits) {
+    return (static_cast<unsigned>(word) & bits) == bits;
+  };
+  constexpr unsigned fma_osxsave_avx = 0x18001000, avx2_bit = 0x20, avx512_bits = 0xd0030000;
+  constexpr unsigned ymm_state = 0x06, zmm_state = 0xe6;
+  const bool avx2 =
+      has(basic[2], fma_osxsave_avx) && has(_xgetbv(0), ymm_state) && has(extended[1], avx2_bit);
+  return {avx2, avx2 && has(_xgetbv(0), zmm_state) && has(extended[1], avx512_bits)};
+#else
+  __builtin_cpu_init();
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  return {avx2, avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
+                    __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+                    __builtin_cpu_supports("avx512vl")};
+#endif
+}
+#endif
 
 STABLELIK_ALWAYS_INLINE int count_set_bits(std::uint64_t bits) noexcept {
 #if !STABLELIK_MSVC

@@ -14,8 +14,8 @@ STABLELIK_INLINE void load_columns(V* packs, const double* const* columns,
   for (int i = 0; i < Count; ++i) packs[i] = V::load(columns[i] + at);
 }
 
-template <int Count>
-STABLELIK_INLINE void store_columns(const Pack* packs, double* const* columns,
+template <int Count, class V>
+STABLELIK_INLINE void store_columns(const V* packs, double* const* columns,
                                     std::size_t at) noexcept {
 #pragma GCC unroll 16
   for (int i = 0; i < Count; ++i) packs[i].store(columns[i] + at);
@@ -103,6 +103,13 @@ inline constexpr bool is_refined = false;
 template <class Formula>
 inline constexpr bool is_refined<Formula, std::void_t<typename Formula::Finer>> = true;
 
+/// A rare case with many live values may ask for a pack of fewer `registers`. On a whole pack, its
+/// spills could overflow a small stack.
+template <class Formula, class = void>
+inline constexpr bool is_narrowed = false;
+template <class Formula>
+inline constexpr bool is_narrowed<Formula, std::void_t<decltype(Formula::registers)>> = true;
+
 /// The outputs must not overlap the inputs. A `Checked` run fails where a rule is broken.
 template <class Model, bool Checked = true>
 bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept;
@@ -128,13 +135,13 @@ void run_difference(const double* const* in, double* const* out, std::size_t n) 
   }
 }
 
+/// A model's own loop, which notes the records that it leaves to other models. Its large frame is
+/// gone from the stack by the time that they run.
 template <class Model, bool Checked>
-STABLELIK_FUSED __attribute__((noinline)) bool run_model(const double* const* in,
-                                                         double* const* out,
-                                                         std::size_t n) noexcept {
-  if constexpr (is_refined<Model>) run_model<typename Model::Rough, false>(in, out, n);
+STABLELIK_FUSED STABLELIK_NOINLINE bool run_packs(const double* const* in, double* const* out,
+                                                  std::size_t n,
+                                                  [[maybe_unused]] Selection& others) noexcept {
   Conjunction<Pack> require;
-  [[maybe_unused]] Selection others;
   for (std::size_t at = 0; at < n; at += Pack::size) {
     Pack arguments[Model::inputs];
     [[maybe_unused]] Pack results[Model::outputs];
@@ -153,11 +160,27 @@ STABLELIK_FUSED __attribute__((noinline)) bool run_model(const double* const* in
         Model::First::compute(arguments, results);
         store_columns<Model::outputs>(results, out, at);
       }
+    } else if constexpr (is_narrowed<Model>) {
+      using Narrow = PackOfRegisters<Model::registers>;
+      for (std::size_t part = at; part < at + Pack::size; part += Narrow::size) {
+        Narrow few[Model::inputs], found[Model::outputs];
+        load_columns<Model::inputs>(few, in, part);
+        Model::compute(few, found);
+        store_columns<Model::outputs>(found, out, part);
+      }
     } else {
       Model::compute(arguments, results);
       store_columns<Model::outputs>(results, out, at);
     }
   }
+  return all(require.holds);
+}
+
+template <class Model, bool Checked>
+bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept {
+  if constexpr (is_refined<Model>) run_model<typename Model::Rough, false>(in, out, n);
+  Selection others;
+  const bool valid = run_packs<Model, Checked>(in, out, n, others);
   if constexpr (is_refined<Model>) {
     constexpr auto refine = run_model<typename Model::Finer, false>;
     if (!others.is_empty()) others.template run<Model::inputs, 1>(refine, in, out);
@@ -172,7 +195,7 @@ STABLELIK_FUSED __attribute__((noinline)) bool run_model(const double* const* in
       others.template run<Model::inputs, Model::outputs>(run_rest, in, out);
     }
   }
-  return all(require.holds);
+  return valid;
 }
 
 template <class Model>

@@ -30,6 +30,7 @@ class StripTotals {
     } else {
       sum_chunks(sums);
     }
+    if (interrupted(rows_ * count_)) return;
     std::uint64_t nans = 0;  // gathered as bits, which the compiler vectorises
     for (std::size_t i = 0; i < count_; ++i) nans |= to_bits(is_nan(sums[i]) ? 1.0 : 0.0);
     if (nans != 0) replace_nan_by_plain_sums(sums);
@@ -62,6 +63,7 @@ class StripTotals {
   void sum_chunks(double* sums) noexcept {
     Partial totals[width] = {};
     for (std::size_t chunk = 0; chunk < rows_; chunk += chunk_size) {
+      if (interrupted(chunk_size * count_)) return;
       const Sums& partials = sum_chunk(chunk, at_most(rows_ - chunk, chunk_size));
       for (std::size_t i = 0; i < count_; ++i) {
         totals[i] = combined(totals[i], normalized({partials.sums[i], partials.errors[i]}));
@@ -93,7 +95,10 @@ class StripTotals {
   }
 
   void replace_nan_by_plain_sums(double* sums) noexcept {
-    add_rows(chunk_, true, 0, rows_);
+    for (std::size_t row = 0; row < rows_; row += chunk_size) {
+      if (interrupted(chunk_size * count_)) return;
+      add_rows(chunk_, row == 0, row, at_most(row + chunk_size, rows_));
+    }
     for (std::size_t i = 0; i < count_; ++i) {
       if (is_nan(sums[i])) sums[i] = chunk_.sums[i];
     }
@@ -117,7 +122,7 @@ inline void column_totals(const Job& job, std::size_t columns, double* sums) noe
   const auto sum_strip = [&](std::size_t strip) {
     const std::size_t first = at_most(strip * width, in_packs);
     const std::size_t count = first < in_packs ? at_most(in_packs - first, width) : columns - first;
-    StripTotals(job, columns, first, count).run(sums + first);
+    Scratch<StripTotals>(job, columns, first, count)->run(sums + first);
   };
   parallel_for(pieces(in_packs, width) + (in_packs < columns ? 1 : 0), sum_strip,
                job.records >= threaded_sum_size);

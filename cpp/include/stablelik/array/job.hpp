@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "stablelik/array/operand.hpp"
+#include "stablelik/array/scratch.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -62,7 +63,7 @@ class SharedStatus {
   std::atomic<std::size_t> stop_{Status::none};
 };
 
-/// One thread's buffers for a job.
+/// One thread's buffers for a job. They are too large for its stack: see Scratch.
 class BlockRunner {
  public:
   BlockRunner(const Job& job, SharedStatus& status) noexcept : job_(job), status_(status) {}

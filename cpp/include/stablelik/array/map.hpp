@@ -30,7 +30,7 @@ void write_strided(const double* source, std::size_t count, char* target,
 inline Status map(const Job& job, const Output* outputs, bool threaded = true) noexcept {
   SharedStatus status;
   const auto map_chunk = [&](std::size_t chunk) {
-    BlockRunner runner(job, status);
+    const Scratch<BlockRunner> runner(job, status);
     const std::size_t end = at_most((chunk + 1) * chunk_size, job.records);
     for (std::size_t start = chunk * chunk_size; start < end; start += block_size) {
       if (status.stops_before(start)) return;
@@ -39,17 +39,17 @@ inline Status map(const Job& job, const Output* outputs, bool threaded = true) n
       double* columns[max_outputs];
       for (int i = 0; i < job.kernel->outputs; ++i) {
         const Output& output = outputs[i];
-        columns[i] = runner.scratch(i);
+        columns[i] = runner->scratch(i);
         targets[i] = static_cast<char*>(output.data);
         if (targets[i] == nullptr) continue;
         targets[i] += static_cast<std::ptrdiff_t>(start) * output.stride;
         if (!output.single_precision && output.stride == sizeof(double) &&
-            runner.padded(count) == count) {
+            runner->padded(count) == count) {
           columns[i] = reinterpret_cast<double*>(targets[i]);
           targets[i] = nullptr;
         }
       }
-      runner.run(start, count, columns);
+      runner->run(start, count, columns);
       for (int i = 0; i < job.kernel->outputs; ++i) {
         if (targets[i] == nullptr) continue;
         const auto write =

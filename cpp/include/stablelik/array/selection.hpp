@@ -1,6 +1,7 @@
 #pragma once
 
 #include "stablelik/array/kernel.hpp"
+#include "stablelik/array/scratch.hpp"
 #include "stablelik/simd/pack.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
@@ -8,7 +9,8 @@ namespace stablelik::STABLELIK_TARGET {
 /// Room for a block. The columns are staggered, so that they fall in different sets of the cache.
 template <int Count>
 struct Columns {
-  alignas(64) double storage[Count][block_size + 8];
+  Scratch<double[Count][block_size + 8]> room;
+  double (*const storage)[block_size + 8] = *room;
   double* at[Count];
 
   Columns() noexcept {

@@ -19,6 +19,7 @@ class RowTotals {
       : job_(job), rows_(rows), length_(job.records / rows), sums_(sums), errors_(errors) {}
 
   Status run() {
+    const DefaultArithmetic arithmetic;
     if (length_ == 0) {
       for (std::size_t row = 0; row < rows_; ++row) finish(row, {0, 0});
     } else if (length_ <= block_size) {
@@ -45,13 +46,14 @@ class RowTotals {
     const std::size_t rows_in_block = block_size / length_;
     const std::size_t rows_in_task = rows_in_block * (chunk_size / block_size);
     const auto sum_task = [&](std::size_t task) {
-      BlockRunner runner(job_, status_);
-      Partial partials[block_size];
+      const Scratch<BlockRunner> runner(job_, status_);
+      const Scratch<Partial[block_size]> room;
+      Partial* partials = *room;
       const std::size_t end = at_most((task + 1) * rows_in_task, rows_);
       for (std::size_t row = task * rows_in_task; row < end; row += rows_in_block) {
         if (status_.stops_before(row * length_)) return;
         const std::size_t count = at_most(end - row, rows_in_block);
-        job_.summation->sum(terms(runner, row * length_, count * length_), count, length_,
+        job_.summation->sum(terms(*runner, row * length_, count * length_), count, length_,
                             partials);
         for (std::size_t i = 0; i < count; ++i) finish(row + i, normalized(partials[i]));
       }
@@ -69,7 +71,7 @@ class RowTotals {
           sum_chunk(task / chunks * length_ + offset, at_most(length_ - offset, chunk_size));
     };
     parallel_for(rows_ * chunks, sum_task, threaded());
-    for (std::size_t row = 0; row < rows_; ++row) {
+    for (std::size_t row = 0; row < rows_ && !interrupted(chunks); ++row) {
       Partial total{0, 0};
       for (std::size_t i = 0; i < chunks; ++i) total = combined(total, partials[row * chunks + i]);
       finish(row, total);
@@ -77,12 +79,12 @@ class RowTotals {
   }
 
   Partial sum_chunk(std::size_t first, std::size_t length) noexcept {
-    BlockRunner runner(job_, status_);
+    const Scratch<BlockRunner> runner(job_, status_);
     Partial total{0, 0};
     for (std::size_t done = 0; done < length && !status_.stops_before(first); done += block_size) {
       const std::size_t count = at_most(length - done, block_size);
       Partial block{0, 0};
-      job_.summation->sum(terms(runner, first + done, count), 1, count, &block);
+      job_.summation->sum(terms(*runner, first + done, count), 1, count, &block);
       total.error += block.error;
       add_term(total.sum, total.error, block.sum);
     }
@@ -97,11 +99,12 @@ class RowTotals {
 
   /// Accumulators that overflow in opposite directions give a NaN that a sum in order need not.
   STABLELIK_NOINLINE double plain_sum(std::size_t row) noexcept {
-    BlockRunner runner(job_, status_);
+    const Scratch<BlockRunner> runner(job_, status_);
     double sum = 0;
     for (std::size_t done = 0; done < length_ && !is_nan(sum); done += block_size) {
       const std::size_t count = at_most(length_ - done, block_size);
-      const double* block = terms(runner, row * length_ + done, count);
+      if (interrupted(count)) break;
+      const double* block = terms(*runner, row * length_ + done, count);
       for (std::size_t i = 0; i < count; ++i) sum += block[i];
     }
     return sum;

@@ -80,6 +80,7 @@ STABLELIK_OUTLINE Jet<V> far_truncated_record(const V* in) noexcept {
 
 template <class Standard, int Order>
 struct FarTruncation {
+  static constexpr std::size_t registers = 2;
   static constexpr int inputs = 6, outputs = CensoredShape<Order>::outputs;
 
   template <class V>
@@ -110,6 +111,7 @@ STABLELIK_OUTLINE V log_share(const V& from, const V& to, const V* in) noexcept 
 /// The term of a record that holds nearly all of its range, from what it leaves out.
 template <class Standard>
 struct NearlyWholeRange {
+  static constexpr std::size_t registers = 2;
   static constexpr int inputs = 6, outputs = 1;
 
   template <class V>

@@ -1,9 +1,11 @@
 // Finds xsimd 13 or newer: the program's own if it has one, or else the copy that is installed
 // beside these headers.
 #pragma once
-#pragma GCC system_header  // xsimd's warnings are not for this library's users to fix.
 
 #include "stablelik/platform.hpp"
+
+// xsimd's warnings are not for this library's users to fix.
+STABLELIK_SYSTEM_HEADER
 
 // xsimd 13 added the emulated registers, so their file tells the version without including it.
 #if __has_include(<xsimd/config/xsimd_config.hpp>) && \

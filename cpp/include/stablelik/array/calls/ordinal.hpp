@@ -16,6 +16,7 @@ using STABLELIK_TARGET::ordinal::Intercepts;
 using Columns = STABLELIK_TARGET::ordinal::Derivatives<double*>;
 
 inline bool finite_and_descending(Intercepts intercepts) noexcept {
+  const DefaultArithmetic arithmetic;
   double previous = largest;
   for (std::size_t j = 0; j < intercepts.count; ++j) {
     if (!(intercepts.data[j] <= previous && intercepts.data[j] >= -largest)) return false;
@@ -78,6 +79,7 @@ Status derivatives(std::size_t n, Intercepts intercepts, const Input (&records)[
 inline void sum_by_intercept(std::size_t n, const Operand& level, const Operand& highest,
                              const double* d_lower, const double* d_upper, std::size_t intercepts,
                              double* out) {
+  const DefaultArithmetic arithmetic;
   // The first and last slots take the open ends.
   const auto slots = std::make_unique<Exact<double>[]>(intercepts + 2);
   const auto add = [&](double slot, double term) {

@@ -1,0 +1,36 @@
+// How a fit's passes use threads, and give up when they are interrupted.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+
+#include "stablelik/array/threads.hpp"
+
+namespace stablelik::fit {
+
+struct Interrupted : std::exception {};
+
+/// Abandons the pass if it is to stop, after about `work` more multiply-adds.
+inline void checkpoint(std::size_t work) {
+  if (STABLELIK_TARGET::interrupted(work)) throw Interrupted();
+}
+
+/// parallel_for, for work that may throw. It returns only if every task has been done.
+template <class Work>
+void run_tasks(std::size_t tasks, const Work& work, bool worthwhile = true) {
+  std::atomic<bool> failed = false;
+  std::exception_ptr first;
+  const auto attempt = [&](std::size_t task) {
+    try {
+      if (!failed) work(task);
+    } catch (...) {
+      if (!failed.exchange(true)) first = std::current_exception();
+    }
+  };
+  STABLELIK_TARGET::parallel_for(tasks, attempt, worthwhile);
+  if (first) std::rethrow_exception(first);
+  checkpoint(0);
+}
+
+}  // namespace stablelik::fit

@@ -2,46 +2,20 @@
 
 import argparse
 import sys
-import textwrap
-from itertools import chain, zip_longest
 from pathlib import Path
 
 import mpmath as mp
-from minimax import Approximation, chebyshev_nodes, fit
+from headers import constant, header, section
+from minimax import chebyshev_nodes, fit
+from tables import TABLES
 
 MATH = Path(__file__).parents[1] / "include/stablelik/math"
-
-
-def constant(name: str, value: mp.mpf) -> str:
-    return f"inline constexpr double {name} = {float(value).hex()};\n"
 
 
 def split_constant(name: str, value: mp.mpf) -> str:
     """A high part that stays exact when multiplied by an exponent, and the rest."""
     high = mp.nint(value * 2**36) / 2**36
     return constant(f"{name}_high", high) + constant(f"{name}_low", value - high)
-
-
-def polynomial(name: str, coefficients: list[float], form: str = "polynomial") -> str:
-    result = "V" if form == "polynomial" else "Fraction<V>"
-    terms = textwrap.fill(
-        ", ".join(c.hex() for c in coefficients),
-        width=100,
-        initial_indent=" " * 6,
-        subsequent_indent=" " * 6,
-    )
-    return (
-        f"template <class V>\nSTABLELIK_INLINE {result} {name}(const V& x) noexcept {{\n"
-        f"  return {form}(x,\n{terms});\n}}\n"
-    )
-
-
-def section(name: str, meaning: str, found: Approximation) -> str:
-    comment = f"\n/// {meaning}\n/// Relative error that it leaves: {found.error:.1e}.\n"
-    if len(found.denominator) == 1:
-        return comment + polynomial(name, found.numerator)
-    in_turn = chain.from_iterable(zip_longest(found.denominator, found.numerator))
-    return comment + polynomial(name, [c for c in in_turn if c is not None], "rational")
 
 
 def elementary() -> str:
@@ -51,6 +25,7 @@ def elementary() -> str:
         chebyshev_nodes(-0.3467, 0.3467),
         9,
     )
+    log1p = fit(lambda r: (mp.log1p(r) - r) / r**2, abs, chebyshev_nodes(-0.0295, 0.03126), 7)
     log = fit(
         lambda z: (2 * mp.atanh(mp.sqrt(z) / 2) / mp.sqrt(z) - 1) / z,
         lambda z: z,
@@ -71,6 +46,9 @@ def elementary() -> str:
     )
     return (
         section("exp_remainder", "(exp(x) - 1 - x) / x^2 for |x| <= log(2) / 2.", exp)
+        + section(
+            "log1p_remainder", "(log(1 + x) - x) / x^2 for -1/34 <= x <= 1/32.", log1p, squared=True
+        )
         + section("log_remainder", "(2 atanh(s / 2) - s) / s^3 in x = s^2 <= 0.161.", log)
         + section("atan_remainder", "(atan(t) - t) / t^3 in x = t^2 <= tan(pi / 8)^2.", atan)
         + section("coth_remainder", "(y coth(y) - 1) / y^2 in x = y^2, -0.617 to 0.25.", langevin)
@@ -109,17 +87,21 @@ def hazard_excess(
 
 
 def near_zero() -> str:
-    ndtr = fit(
-        lambda z: mp.erf(mp.sqrt(z / 2)) / (2 * mp.sqrt(z)),
-        lambda z: 2 * mp.sqrt(z),
-        chebyshev_nodes(0, 1 / 64),
-        5,
-    )
     erfcx = fit(
         lambda x: (mp.exp(x * x) * mp.erfc(x) - 1) / x, abs, chebyshev_nodes(-1 / 8, 1 / 8), 10
     )
-    return section("central_ndtr", "(Phi(t) - 1/2) / t in x = t^2 <= 1/64.", ndtr) + section(
-        "central_erfcx", "(erfcx(x) - 1) / x for |x| <= 1/8.", erfcx
+    return section("central_erfcx", "(erfcx(x) - 1) / x for |x| <= 1/8.", erfcx)
+
+
+def far_hazard() -> str:
+    def ratio(w: mp.mpf) -> mp.mpf:
+        return hazard(1 / mp.sqrt(w)) * mp.sqrt(w)
+
+    nodes = chebyshev_nodes(0, 1 / 1600)
+    excess = fit(lambda w: (ratio(w) - 1) / w, lambda w: mp.mpf(1), nodes, 5)
+    log = fit(lambda w: mp.log(ratio(w) * mp.sqrt(2 * mp.pi)), lambda w: 2 * w, nodes, 4)
+    return section("far_hazard_excess", "t K(t) in x = 1 / t^2, for t >= 40.", excess) + section(
+        "far_log_hazard", "log(sqrt(2 pi) (t + K(t)) / t) in the same x.", log
     )
 
 
@@ -128,32 +110,16 @@ def upper_quantile(t: mp.mpf) -> mp.mpf:
     return mp.findroot(lambda x: mp.log(mp.ncdf(-x)) + t**2 / 2, t - 1 / t, tol=mp.mpf(10) ** -80)
 
 
-def quantiles() -> str:
-    edge = mp.mpf(3) / 16
-
-    def central_ratio(x: mp.mpf) -> mp.mpf:
-        q = mp.sqrt(edge - x)
-        return mp.sqrt(2) * mp.erfinv(2 * q) / q
-
-    central = fit(
-        lambda x: (central_ratio(x) - mp.sqrt(2 * mp.pi)) / (edge - x),
-        lambda x: (edge - x) / central_ratio(x),
-        chebyshev_nodes(0, 3 / 16),
-        7,
-        7,
+def tail_quantile() -> str:
+    found = fit(
+        lambda x: x + 4 - upper_quantile(x + 4),
+        lambda x: 1 / (x + 3.3),
+        [mp.exp(t) - 4 for t in chebyshev_nodes(1.5, 3.67)],
+        9,
+        9,
     )
-    tail = fit(
-        lambda x: x + 2 - upper_quantile(x + 2),
-        lambda x: 1 / (x + 1),
-        [mp.exp(t) - 2 for t in chebyshev_nodes(0.83, 3.67)],
-        10,
-        10,
-    )
-    return section(
-        "central_quantile",
-        "(ndtri(1/2 + q) / q - sqrt(2 pi)) / q^2 in x = 3/16 - q^2 >= 0.",
-        central,
-    ) + section("tail_quantile", "t + ndtri_exp(-t^2 / 2) in x = t - 2, for 2.3 <= t <= 39.", tail)
+    meaning = "t + ndtri_exp(-t^2 / 2) in x = t - 4, for 4.5 <= t <= 39."
+    return section("tail_quantile", meaning, found)
 
 
 def common() -> str:
@@ -166,7 +132,6 @@ def common() -> str:
         "sqrt_half": mp.sqrt(0.5),
         "sqrt_two_pi": mp.sqrt(2 * mp.pi),
         "inverse_sqrt_two_pi": 1 / mp.sqrt(2 * mp.pi),
-        "sqrt_two_over_pi_less_one": mp.sqrt(2 / mp.pi) - 1,
         "log_sqrt_two_pi": log_sqrt_two_pi,
         "log_two": mp.log(2),
         "inverse_log_two": 1 / mp.log(2),
@@ -184,7 +149,8 @@ def common() -> str:
             "erfcx_excess", "1 / (sqrt(pi) erfcx(x)) - x for x >= 0.", mp.sqrt(2), 9, 1e-6, 1.25
         )
         + near_zero()
-        + quantiles()
+        + far_hazard()
+        + tail_quantile()
     )
 
 
@@ -211,55 +177,16 @@ def counts() -> str:
     )
 
 
-def table(name: str, meaning: str, values: list[mp.mpf]) -> str:
-    """Inside a function, where device code can reach it too."""
-    entries = textwrap.fill(
-        ", ".join(float(value).hex() for value in values),
-        width=100,
-        initial_indent=" " * 4,
-        subsequent_indent=" " * 4,
-    )
-    return (
-        f"\n/// {meaning}\nSTABLELIK_INLINE const double* {name}() noexcept {{\n"
-        f"  static constexpr double entries[] = {{\n{entries}}};\n  return entries;\n}}\n"
-    )
-
-
-def count_tables() -> str:
-    counts, offset = range(1024), 3
-    logs = [mp.log(max(count, 1)) for count in counts]
-    peaks = [count * logs[count] - count - mp.loggamma(count + 1) + offset for count in counts]
-    return (
-        constant("last_tabulated", counts[-1])
-        + "/// It brings the peaks near 0, where doubles are finest, for their differences.\n"
-        + constant("peak_offset", offset)
-        + table("peak_table", "log(n^n exp(-n) / n!) + peak_offset.", peaks)
-        + table("log_table", "log n, and 0 for n = 0.", logs)
-    )
-
-
-def header(body: str) -> str:
-    return (
-        "// Written by cpp/tools/generate_coefficients.py. Change that script, not this file.\n"
-        '#pragma once\n\n#include "stablelik/math/polynomial.hpp"\n\n'
-        "// clang-format off\nnamespace stablelik::STABLELIK_TARGET {\n\n"
-        + body
-        + "\n}  // namespace stablelik::STABLELIK_TARGET\n// clang-format on\n"
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
-    bodies = {
-        "coefficients.hpp": common,
-        "count_coefficients.hpp": counts,
-        "count_tables.hpp": count_tables,
-    }
-    for name, body in bodies.items():
-        with mp.workdps(200):
-            text = header(body())
+    bodies = {"coefficients.hpp": common, "count_coefficients.hpp": counts}
+    with mp.workdps(200):
+        texts = {name: header(body(), "math/polynomial.hpp") for name, body in bodies.items()}
+    with mp.workdps(50):
+        texts |= {f"tables/{name}": write() for name, write in TABLES.items()}
+    for name, text in texts.items():
         if not check:
             (MATH / name).write_text(text)
         elif (MATH / name).read_text() != text:

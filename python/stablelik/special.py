@@ -49,7 +49,7 @@ ndtr = _define(
 )
 log_ndtr = _define(
     "log_ndtr",
-    """log Φ(x), for any x, within 4 ULP in both tails.
+    """log Φ(x), for any x, within 2 ULP in both tails.
 
     >>> print(f"{sl.special.log_ndtr(-40.0):.12g}")
     -804.608442014

@@ -28,18 +28,18 @@ STABLELIK_INLINE Pack chain_product(const Pack& a, const Pack& b) noexcept {
 
 void register_special(Registry& registry) {
   registry.add({"erfcx"}, unary_kernel<erfcx<Pack>>());
-  registry.add({"ndtr"}, unary_kernel<ndtr<Pack>>());
-  registry.add({"log_ndtr"}, unary_kernel<log_ndtr<Pack>>());
-  registry.add({"inverse_mills"}, unary_kernel<inverse_mills<Pack>>());
-  registry.add({"ndtri"}, unary_kernel<ndtri<Pack>>());
-  registry.add({"ndtri_exp"}, unary_kernel<ndtri_exp<Pack>>());
+  registry.add({"ndtr"}, two_step_kernel<Ndtr<Pack>>());
+  registry.add({"log_ndtr"}, two_step_kernel<LogNdtr<Pack>>());
+  registry.add({"inverse_mills"}, two_step_kernel<InverseMills<Pack>>());
+  registry.add({"ndtri"}, two_step_kernel<Ndtri<Pack>>());
+  registry.add({"ndtri_exp"}, two_step_kernel<NdtriExp<Pack>>());
   registry.add({"expm1"}, unary_kernel<expm1<Pack>>());
   registry.add({"expm1_kahan"}, unary_kernel<expm1_kahan<Pack>>());
-  registry.add({"log1pexp"}, unary_kernel<log1pexp<Pack>>());
-  registry.add({"log1mexp"}, unary_kernel<log1mexp<Pack>>());
+  registry.add({"log1pexp"}, two_step_kernel<Log1pExp<Pack>>());
+  registry.add({"log1mexp"}, two_step_kernel<Log1mExp<Pack>>());
   registry.add({"logdiffexp"}, binary_kernel<logdiffexp<Pack>>());
 
-  registry.add({"log_ndtr", "0"}, function_kernel<LogNdtrCurve<0>>());
+  registry.add({"log_ndtr", "0"}, two_step_kernel<LogNdtr<Pack>>());
   registry.add({"log_ndtr", "1"}, function_kernel<LogNdtrCurve<1>>());
   registry.add({"log_ndtr", "2"}, function_kernel<LogNdtrCurve<2>>());
   registry.add({"chain_product"}, binary_kernel<chain_product>());

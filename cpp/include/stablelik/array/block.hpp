@@ -10,21 +10,21 @@ namespace stablelik::STABLELIK_TARGET {
 template <int Count, class V>
 STABLELIK_INLINE void load_columns(V* packs, const double* const* columns,
                                    std::size_t at) noexcept {
-#pragma GCC unroll 16
+  STABLELIK_UNROLL(16)
   for (int i = 0; i < Count; ++i) packs[i] = V::load(columns[i] + at);
 }
 
 template <int Count, class V>
 STABLELIK_INLINE void store_columns(const V* packs, double* const* columns,
                                     std::size_t at) noexcept {
-#pragma GCC unroll 16
+  STABLELIK_UNROLL(16)
   for (int i = 0; i < Count; ++i) packs[i].store(columns[i] + at);
 }
 
 /// The processor's own prefetcher rests while a kernel works on records that it has already read.
 template <int Count>
 STABLELIK_INLINE void prefetch_next_block(const double* const* columns, std::size_t at) noexcept {
-#pragma GCC unroll 16
+  STABLELIK_UNROLL(16)
   for (int i = 0; i < Count; ++i) prefetch<Pack>(columns[i] + at, block_size);
 }
 
@@ -40,23 +40,57 @@ struct FirstViolation {
   }
 };
 
-/// Fails where the first output is NaN and no input is.
+/// Whether a result is NaN though none of its arguments is.
+template <int Inputs>
+STABLELIK_INLINE bool is_invalid(const Pack& result, const Pack* arguments) noexcept {
+  Mask<Pack> invalid = is_nan(result);
+  if (STABLELIK_LIKELY(!any(invalid))) return false;
+  for (int i = 0; i < Inputs; ++i) invalid = invalid && !is_nan(arguments[i]);
+  return any(invalid);
+}
+
+/// Fails where the first output is invalid.
 template <class Formula>
-STABLELIK_FUSED bool run_function(const double* const* in, double* const* out,
-                                  std::size_t n) noexcept {
+STABLELIK_FUSED STABLELIK_NOINLINE bool run_function(const double* const* in, double* const* out,
+                                                     std::size_t n) noexcept {
   bool valid = true;
   for (std::size_t at = 0; at < n; at += Pack::size) {
     Pack arguments[Formula::inputs], results[Formula::outputs];
     load_columns<Formula::inputs>(arguments, in, at);
     Formula::compute(arguments, results);
-    Mask<Pack> invalid = is_nan(results[0]);
-    if (any(invalid)) {
-      for (const Pack& argument : arguments) invalid = invalid && !is_nan(argument);
-      valid = valid && !any(invalid);
-    }
+    if (is_invalid<Formula::inputs>(results[0], arguments)) valid = false;
     store_columns<Formula::outputs>(results, out, at);
   }
   return valid;
+}
+
+template <class Function, class = void>
+inline constexpr bool is_partial = false;
+template <class Function>
+inline constexpr bool is_partial<Function, std::void_t<decltype(Function::partial)>> = true;
+
+/// The same for a function in two steps (see math/steps.hpp).
+template <class Function>
+STABLELIK_FUSED STABLELIK_NOINLINE bool run_two_steps(const double* const* in, double* const* out,
+                                                      std::size_t n) noexcept {
+  const double* const source = in[0];
+  double* const target = out[0];
+  Function steps[2];
+  bool valid = true;
+  for (std::size_t at = 0, turn = 0; at <= n; at += Pack::size, turn ^= 1) {
+    if (at < n) steps[turn].prepare(Pack::load(source + at));
+    if (at == 0) continue;
+    const Pack argument = Pack::load(source + at - Pack::size);
+    const Pack result = steps[turn ^ 1].finish(argument);
+    if (is_partial<Function> && is_invalid<1>(result, &argument)) valid = false;
+    result.store(target + at - Pack::size);
+  }
+  return valid;
+}
+
+template <class Function>
+constexpr Kernel two_step_kernel() noexcept {
+  return {1, 1, Pack::size, run_two_steps<Function>, nullptr};
 }
 
 template <class Formula>

@@ -19,8 +19,8 @@ struct CellFormula {
 };
 
 template <bool WithEffects>
-__attribute__((noinline)) bool find_ordinal_ends(const double* const* in, double* const* ends,
-                                                 std::size_t n) noexcept {
+STABLELIK_NOINLINE bool find_ordinal_ends(const double* const* in, double* const* ends,
+                                          std::size_t n) noexcept {
   using Ends = OrdinalEnds<WithEffects>;
   using Few = PackOfRegisters<2>;  // short chains, and too many values for a whole pack
   Conjunction<Few> require;

@@ -34,13 +34,13 @@ class Selection {
 
   /// Runs a block routine on the selected records alone.
   template <int Inputs, int Outputs>
-  __attribute__((noinline)) void run(bool (*routine)(const double* const*, double* const*,
-                                                     std::size_t) noexcept,
-                                     const double* const* in, double* const* out) noexcept {
+  STABLELIK_NOINLINE void run(bool (*routine)(const double* const*, double* const*,
+                                              std::size_t) noexcept,
+                              const double* const* in, double* const* out) noexcept {
     Columns<Inputs + Outputs> packed;
     const std::size_t count =
         each_register([&](ChosenLanes chosen, std::size_t at, std::size_t to) {
-#pragma GCC unroll 16
+          STABLELIK_UNROLL(16)
           for (int i = 0; i < Inputs; ++i) chosen.collect(in[i] + at, packed.storage[i] + to);
         });
     std::size_t padded = count;
@@ -49,7 +49,7 @@ class Selection {
     }
     routine(packed.at, packed.at + Inputs, padded);
     each_register([&](ChosenLanes chosen, std::size_t at, std::size_t from) {
-#pragma GCC unroll 16
+      STABLELIK_UNROLL(16)
       for (int i = 0; i < Outputs; ++i) {
         chosen.restore(packed.storage[Inputs + i] + from, out[i] + at);
       }
@@ -65,7 +65,7 @@ class Selection {
     std::size_t count = 0;
     for (std::size_t pack = 0; pack < seen_; ++pack) {
       const std::uint64_t lanes = packs_[pack];
-#pragma GCC unroll 4
+      STABLELIK_UNROLL(4)
       for (std::size_t lane = 0; lane < Pack::size; lane += Register::size) {
         const ChosenLanes chosen((lanes >> lane) & ((1U << Register::size) - 1));
         visit(chosen, pack * Pack::size + lane, count);

@@ -33,21 +33,41 @@ struct Logit : SymmetricLink<Logit> {
     return select(p > 0.5, -logarithm, logarithm);
   }
 
+  /// The value of log_cdf, in two steps.
+  template <class V>
+  struct LogCdf : Log1pDecay<V> {
+    STABLELIK_INLINE V finish(const V& x) const noexcept {
+      const V lost = Log1pDecay<V>::finish(x);
+      return min(x, 0.0) - lost;
+    }
+  };
+
   template <int Order, class V>
   static STABLELIK_INLINE Curve<V> log_cdf(const V& x) noexcept {
+    if constexpr (Order == 0) return {in_two_steps<LogCdf<V>>(x)};
+    Log1pDecay<V> lost;
+    lost.prepare(x);
     const V odds = smaller_odds(x);
-    const V value = min(x, 0.0) - log1p_in_range(odds);
-    if constexpr (Order == 0) return {value};
     const Tails<V> at = tails(x, odds);
-    return {value, at.above, Order >= 2 ? -(at.below * at.above) : V(0.0)};
+    return {min(x, 0.0) - lost.finish(x, odds), at.above,
+            Order >= 2 ? -(at.below * at.above) : V(0.0)};
   }
+
+  /// The value of log_pdf, in two steps.
+  template <class V>
+  struct LogPdf : Log1pDecay<V> {
+    STABLELIK_INLINE V finish(const V& x) const noexcept {
+      // Beyond the table the logarithm no longer changes the sum.
+      return mul_sub(Log1pDecay<V>::finish(x, 0.0), -2.0, abs(x));
+    }
+  };
 
   /// The slope is -tanh(x / 2).
   template <int Order, class V>
   static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
-    const Decay<V> odds = decay<V>(abs(x));
-    const V value = mul_sub(log1p_in_range(odds.remaining), -2.0, abs(x));
+    const V value = in_two_steps<LogPdf<V>>(x);
     if constexpr (Order == 0) return {value};
+    const Decay<V> odds = decay<V>(abs(x));
     const V larger = 1.0 / (odds.remaining + 1.0);
     return {value, flip_sign<V>(odds.lost * larger, -x),
             Order >= 2 ? odds.remaining * larger * larger * -2.0 : V(0.0)};

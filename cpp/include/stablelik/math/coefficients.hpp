@@ -13,7 +13,6 @@ inline constexpr double inverse_sqrt_pi = 0x1.20dd750429b6dp-1;
 inline constexpr double sqrt_half = 0x1.6a09e667f3bcdp-1;
 inline constexpr double sqrt_two_pi = 0x1.40d931ff62706p+1;
 inline constexpr double inverse_sqrt_two_pi = 0x1.9884533d43651p-2;
-inline constexpr double sqrt_two_over_pi_less_one = -0x1.9deeb30af26bep-3;
 inline constexpr double log_sqrt_two_pi = 0x1.d67f1c864beb5p-1;
 inline constexpr double log_two = 0x1.62e42fefa39efp-1;
 inline constexpr double inverse_log_two = 0x1.71547652b82fep+0;
@@ -31,6 +30,15 @@ STABLELIK_INLINE V exp_remainder(const V& x) noexcept {
       0x1.0000000000005p-1, 0x1.555555555553fp-3, 0x1.5555555552109p-5, 0x1.11111111177e4p-7,
       0x1.6c16c17f30f9bp-10, 0x1.a01a017d8626ep-13, 0x1.a019a698be4d9p-16, 0x1.71de747acd380p-19,
       0x1.28a29a854dfc5p-22, 0x1.ae8b7a479c084p-26);
+}
+
+/// (log(1 + x) - x) / x^2 for -1/34 <= x <= 1/32.
+/// Relative error that it leaves: 9.0e-18.
+template <class V>
+STABLELIK_INLINE V log1p_remainder(const V& x, const V& square) noexcept {
+  return polynomial_given_square(x, square,
+      -0x1.fffffffffffd8p-2, 0x1.5555555555a15p-2, -0x1.000000009665bp-2, 0x1.999999886ccf5p-3,
+      -0x1.555542dd81728p-3, 0x1.2492d1946eb7bp-3, -0x1.006aa5e02e55ep-3, 0x1.c4df12bf8cc36p-4);
 }
 
 /// (2 atanh(s / 2) - s) / s^3 in x = s^2 <= 0.161.
@@ -88,15 +96,6 @@ STABLELIK_INLINE Fraction<V> erfcx_excess(const V& x) noexcept {
       0x1.ccdd11c4d7e6dp-16);
 }
 
-/// (Phi(t) - 1/2) / t in x = t^2 <= 1/64.
-/// Relative error that it leaves: 6.8e-19.
-template <class V>
-STABLELIK_INLINE V central_ndtr(const V& x) noexcept {
-  return polynomial(x,
-      0x1.9884533d43651p-2, -0x1.1058377e2d528p-4, 0x1.46d0429afe39dp-7, -0x1.37404db52dbb9p-10,
-      0x1.e45eb045372fep-14, -0x1.5f3669ed613acp-17);
-}
-
 /// (erfcx(x) - 1) / x for |x| <= 1/8.
 /// Relative error that it leaves: 1.1e-17.
 template <class V>
@@ -107,28 +106,34 @@ STABLELIK_INLINE V central_erfcx(const V& x) noexcept {
       -0x1.3901149720708p-6, 0x1.132c1025d5106p-7, -0x1.cafe9e8852d52p-9);
 }
 
-/// (ndtri(1/2 + q) / q - sqrt(2 pi)) / q^2 in x = 3/16 - q^2 >= 0.
-/// Relative error that it leaves: 2.3e-17.
+/// t K(t) in x = 1 / t^2, for t >= 40.
+/// Relative error that it leaves: 3.6e-18.
 template <class V>
-STABLELIK_INLINE Fraction<V> central_quantile(const V& x) noexcept {
-  return rational(x,
-      0x1.0000000000000p+0, 0x1.45b8fbfb7455dp+2, 0x1.894e403066903p+5, 0x1.b1fe29a7057bep+7,
-      0x1.d613b6e24e780p+9, 0x1.b0f8e9c86bdfep+11, 0x1.14e65dfdbd372p+13, 0x1.925ec37238af4p+14,
-      0x1.50b8f27a12c7dp+15, 0x1.610585db3d027p+16, 0x1.94db14f00cb31p+16, 0x1.05d21b7aa9ae9p+17,
-      0x1.a2652ac180520p+16, 0x1.d97456a60150dp+15, 0x1.02f15c04b312fp+15, 0x1.f8121c61811f2p+9);
+STABLELIK_INLINE V far_hazard_excess(const V& x) noexcept {
+  return polynomial(x,
+      0x1.0000000000000p+0, -0x1.ffffffffffb71p+0, 0x1.3ffffffce1047p+3, -0x1.27fff4d4853eap+6,
+      0x1.60ee7d8aa33c3p+9, -0x1.f19c95d047653p+12);
 }
 
-/// t + ndtri_exp(-t^2 / 2) in x = t - 2, for 2.3 <= t <= 39.
-/// Relative error that it leaves: 2.5e-17.
+/// log(sqrt(2 pi) (t + K(t)) / t) in the same x.
+/// Relative error that it leaves: 5.3e-20.
+template <class V>
+STABLELIK_INLINE V far_log_hazard(const V& x) noexcept {
+  return polynomial(x,
+      0x1.d67f1c864bec6p-1, 0x1.ffffffffa0e57p-1, -0x1.3ffffd572c4d8p+1, 0x1.8aa2551413ab0p+3,
+      -0x1.5b0d4e5d7549cp+6);
+}
+
+/// t + ndtri_exp(-t^2 / 2) in x = t - 4, for 4.5 <= t <= 39.
+/// Relative error that it leaves: 8.0e-18.
 template <class V>
 STABLELIK_INLINE Fraction<V> tail_quantile(const V& x) noexcept {
   return rational(x,
-      0x1.0000000000000p+0, 0x1.cc059e87638afp-1, 0x1.b05af57ad77a8p+0, 0x1.45dce8011a1ffp+0,
-      0x1.2cc263a6ff35fp+0, 0x1.7224c9f1ad592p-1, 0x1.c30ec3d8617b8p-2, 0x1.b940358e01db3p-3,
-      0x1.8fdb8d22b085fp-4, 0x1.2cee8d72c26aep-5, 0x1.ac5db13791c9dp-7, 0x1.d4097157d6eb1p-9,
-      0x1.0cbc5cb236575p-10, 0x1.84e399fa90b3cp-13, 0x1.6e49800b509a9p-15, 0x1.359c5c880f75cp-18,
-      0x1.e283a6ecf3c83p-21, 0x1.8cfe3c5052e0fp-25, 0x1.fc72ad5f34dcfp-28, 0x1.1d801d7469704p-33,
-      0x1.1d97a60b3104dp-36, 0x1.01a359f416ed9p-46);
+      0x1.0000000000000p+0, 0x1.3296e04cecd26p-1, 0x1.9c8cd7d114ceap-1, 0x1.8e703cc18044ep-2,
+      0x1.1b51654bc7e87p-2, 0x1.b81e0d8388bc2p-4, 0x1.b8aa051f77dabp-5, 0x1.12ffff6865541p-6,
+      0x1.a5ae6dade1f05p-8, 0x1.941e929315151p-10, 0x1.e6e3765c90af0p-12, 0x1.43cc2e88afc5bp-14,
+      0x1.387a9dc2a94e0p-16, 0x1.f53184d0ecbc7p-20, 0x1.89e0fcd2ffda4p-22, 0x1.39c794c3c1746p-26,
+      0x1.92175b68e4e3ep-29, 0x1.baf6f1963c9a8p-35, 0x1.ba50ac3c075e8p-38, 0x1.8a7a1e3acf498p-48);
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

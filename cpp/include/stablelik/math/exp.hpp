@@ -55,6 +55,14 @@ inline constexpr double lower_again = 0x1p-512;
 /// that underflows, as at every open end, would take several times as long.
 inline constexpr double raised_floor = -raised_bias * log_two;
 
+/// raised * lower_again for a number >= 0, with no product that underflows, which would be slow.
+template <class V>
+STABLELIK_INLINE V lowered(V raised) noexcept {
+  // A result that will be subnormal is rounded in the binade whose exponent then becomes 0.
+  const V rounded = max(raised, mul_add(raised, 0.5, 0x1p-511));
+  return from_bits(to_bits(rounded) - (std::uint64_t{512} << 52));
+}
+
 /// exp(x) for x <= 0.
 template <class V>
 STABLELIK_STEP V exp_of_negative(const V& x) noexcept {

@@ -1,8 +1,10 @@
-// Logarithms. Each writes its argument as 2^k m with m near 1, and takes log m = 2 atanh(s / 2)
-// with s = 2 (m - 1) / (m + 1). They differ in how they keep the digits of m - 1.
+// Logarithms. That of a number takes a c near it from a table of 16 in each binade, and is then
+// log c + log(1 + r) with r = x / c - 1. That of a ratio needs a division anyway, which gives it
+// as k log 2 + 2 atanh(s / 2).
 #pragma once
 
 #include "stablelik/math/coefficients.hpp"
+#include "stablelik/math/tables/logarithm.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -41,16 +43,6 @@ STABLELIK_INLINE V series_square(V s) noexcept {
   return mul_add(s, s, 0x1p-120);
 }
 
-/// log(2^k (1 + f)) - offset. The leading term is f itself, so the division's error is damped,
-/// and the offset cancels against k log 2 before anything is rounded.
-template <class V>
-STABLELIK_INLINE V log_from_fraction(V k, V f, V offset = 0.0) noexcept {
-  const V s = f / mul_add(f, 0.5, 1.0);
-  const V square = series_square(s);
-  const V correction = mul_sub(square, log_remainder(square), f * 0.5);
-  return mul_sub(k, log_two_high, offset) + (mul_add(s, correction, k * log_two_low) + f);
-}
-
 /// k log 2 + 2 atanh(s / 2).
 template <class V>
 STABLELIK_INLINE V log_from_atanh(V k, V s) noexcept {
@@ -70,27 +62,62 @@ STABLELIK_INLINE Mask<V> is_positive_normal(V x) noexcept {
   return x >= smallest_normal && x < infinity;
 }
 
-/// `result`, with log x in the lanes where x is subnormal, 0, negative, infinite or NaN.
-/// Rare paths like this are given copies, so that the originals can stay in registers.
+/// A number c within 1/32 of x, which is 1 where x is nearest to that.
+template <class V>
+struct LogAnchor {
+  V inverse;
+  /// log c = k log 2 + rest, with k a multiple of 1/16. Both are short.
+  V k, rest;
+
+  /// log(c (1 + r)) - offset. The offset cancels against log c before anything is rounded.
+  STABLELIK_INLINE V log_given(V r, V square, V offset) const noexcept {
+    const V small = mul_add(square, log1p_remainder(r, square), k * log_two_low) + r;
+    return (mul_add(k, log_two_high, rest) - offset) + small;
+  }
+  STABLELIK_INLINE V log_minus(V x, V offset) const noexcept {
+    const V r = cancelling_mul_add<V>(x, inverse, -1.0);
+    return log_given(r, r * r, offset);
+  }
+  /// For an r that may be tiny. The addend keeps its square from underflowing, which is slow.
+  STABLELIK_INLINE V log_given(V r) const noexcept { return log_given(r, r * (r + 0x1p-64), 0.0); }
+};
+
+/// Up to here the anchor's inverse is normal.
+inline constexpr double largest_anchored = 0x1p1020;
+
+template <class V>
+STABLELIK_INLINE Mask<V> has_anchor(V x) noexcept {
+  return x >= smallest_normal && x < largest_anchored;
+}
+
+template <class V>
+STABLELIK_INLINE LogAnchor<V> log_anchor(V x) noexcept {
+  const auto sixteenths = (to_bits(x) + (std::uint64_t{1} << 47)) >> 48;
+  const Pair<V> entry = look_up(log_pairs(), sixteenths);
+  return {from_bits(to_bits(entry.first) - (sixteenths << 48)),
+          from_bits(sixteenths | to_bits(0x1p48)) - (0x1p48 + 1023), entry.second};
+}
+
+/// `result`, with log(x) - offset in the lanes that have no anchor.
 template <class V>
 STABLELIK_OUTLINE V with_unusual_logs(const V& x, const V& offset, const V& result) noexcept {
   V unusual = select(x == 0.0, -infinity, select(x > 0.0, x, not_a_number)) - offset;
-  const Mask<V> subnormal = x > 0.0 && x < smallest_normal;
-  if (any(subnormal)) {
-    const V raised = x * 0x1p54;
-    const Exponent<V> exponent = exponent_of(raised);
-    const V fraction = exponent.divide(raised) - 1.0;
-    unusual = select(subnormal, log_from_fraction(exponent.k - 54.0, fraction, offset), unusual);
+  const Mask<V> extreme = x > 0.0 && x < infinity && !has_anchor(x);
+  if (any(extreme)) {
+    const V moved = x * select(x < 1.0, 0x1p54, 0x1p-54);
+    LogAnchor<V> anchor = log_anchor(moved);
+    anchor.k = anchor.k + select(x < 1.0, -54.0, 54.0);
+    unusual = select(extreme, anchor.log_minus(moved, offset), unusual);
   }
-  return select(is_positive_normal(x), result, unusual);
+  return select(has_anchor(x), result, unusual);
 }
 
 /// log(x) - offset, with more digits than a double's where the two nearly cancel.
 template <class V>
 STABLELIK_STEP V log_minus(const V& x, const V& offset) noexcept {
-  const Exponent<V> exponent = exponent_of(x);
-  const V result = log_from_fraction(exponent.k, exponent.divide(x) - 1.0, offset);
-  return all(is_positive_normal(x)) ? result : with_unusual_logs(V(x), V(offset), V(result));
+  const V result = log_anchor(x).log_minus(x, offset);
+  if (STABLELIK_LIKELY(all(has_anchor(x)))) return result;
+  return copy_of(with_unusual_logs(copy_of(x), copy_of(offset), copy_of(result)));
 }
 
 template <class V = double>
@@ -101,27 +128,28 @@ STABLELIK_INLINE V log(const Lane<V>& x) noexcept {
 /// log x for a caller that also knows x - 1 to full relative precision.
 template <class V>
 STABLELIK_STEP V log_near_one(const V& x, const V& x_minus_one) noexcept {
-  const Exponent<V> exponent = exponent_of(x);
-  const V scale = exponent.divide(1.0);
-  const V fraction = select(abs(x_minus_one) < 0.5, mul_add(x_minus_one, scale, scale - 1.0),
-                            exponent.divide(x) - 1.0);
-  const V result = log_from_fraction(exponent.k, fraction);
-  return all(is_positive_normal(x)) ? result : with_unusual_logs<V>(V(x), 0.0, V(result));
+  const LogAnchor<V> anchor = log_anchor(x);
+  const Mask<V> near = abs(x_minus_one) < 0.5;
+  const V result = anchor.log_given(cancelling_mul_add<V>(
+      select(near, x_minus_one, x), anchor.inverse, select(near, anchor.inverse - 1.0, -1.0)));
+  if (STABLELIK_LIKELY(all(has_anchor(x)))) return result;
+  return copy_of(with_unusual_logs<V>(copy_of(x), 0.0, copy_of(result)));
 }
 
 /// log(1 + x) for -1 < x < 2^1000, with 1 + x never rounded.
 template <class V>
 STABLELIK_STEP V log1p_in_range(const V& x) noexcept {
-  const Exponent<V> exponent = exponent_of(x + 1.0);
-  const V scale = exponent.divide(1.0);
-  return log_from_fraction(exponent.k, mul_add(x, scale, scale - 1.0));
+  const LogAnchor<V> anchor = log_anchor<V>(x + 1.0);
+  return anchor.log_given(cancelling_mul_add<V>(x, anchor.inverse, anchor.inverse - 1.0));
 }
 
 template <class V = double>
 STABLELIK_INLINE V log1p(const Lane<V>& x) noexcept {
   const V result = log1p_in_range(x);
   const Mask<V> in_range = x > -1.0 && x < 0x1p1000;
-  return all(in_range) ? result : select(in_range, result, log<V>(x + 1.0));
+  if (STABLELIK_LIKELY(all(in_range))) return result;
+  const V sum = select(in_range, 1.0, x + 1.0);
+  return select(in_range, result, log<V>(sum));
 }
 
 /// log(a / b) where either is not a normal number of moderate size.
@@ -141,8 +169,8 @@ STABLELIK_STEP V log_ratio(const V& a, const V& b, const V& difference) noexcept
   const V excess = select(exponent.k == 0.0, difference, exponent.divide(a) - b);
   const V result = log_from_atanh(exponent.k, excess / mul_add(excess, 0.5, b));
   const Mask<V> moderate = a > 0x1p-1000 && b > 0x1p-1000 && a + b < 0x1p1000;
-  return all(moderate) ? result
-                       : select(moderate, result, extreme_log_ratio(V(a), V(b), V(difference)));
+  if (STABLELIK_LIKELY(all(moderate))) return result;
+  return select(moderate, result, extreme_log_ratio(copy_of(a), copy_of(b), copy_of(difference)));
 }
 
 template <class V>

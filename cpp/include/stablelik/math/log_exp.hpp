@@ -3,13 +3,48 @@
 
 #include "stablelik/math/exp.hpp"
 #include "stablelik/math/log.hpp"
+#include "stablelik/math/piecewise.hpp"
+#include "stablelik/math/tables/logistic.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
-/// log(1 + exp(x)) = max(x, 0) + log1p(exp(-|x|)).
+/// log(1 + exp(-|x|)), in two steps. Beyond its table it is exp(-|x|).
+template <class V>
+class Log1pDecay {
+ public:
+  STABLELIK_INLINE void prepare(const V& x) noexcept {
+    V size = abs(x);
+    const Mask<V> inside = size < logistic_high;
+    all_inside_ = all(inside);
+    if (STABLELIK_UNLIKELY(!all_inside_)) size = select(inside, size, 0.0);
+    place_.on_even_grid(size, grid_shift(logistic_steps));
+  }
+  STABLELIK_INLINE V finish(const V& x) const noexcept {
+    if (STABLELIK_LIKELY(all_inside_)) return place_.value_in(log1p_decay_rows());
+    const V decay = exp_of_negative<V>(-abs(x));
+    return any(abs(x) < logistic_high) ? finish(x, decay) : decay;
+  }
+  /// For a caller that has exp(-|x|).
+  STABLELIK_INLINE V finish(const V& x, const V& decay) const noexcept {
+    return select(abs(x) < logistic_high, place_.value_in(log1p_decay_rows()), decay);
+  }
+
+ private:
+  TablePlace<V> place_;
+  bool all_inside_;
+};
+
+template <class V>
+struct Log1pExp : Log1pDecay<V> {
+  STABLELIK_INLINE V finish(const V& x) const noexcept {
+    return Log1pDecay<V>::finish(x) + max(x, 0.0);
+  }
+};
+
+/// log(1 + exp(x)).
 template <class V = double>
-STABLELIK_INLINE V log1pexp(const Lane<V>& x) noexcept {
-  return max(x, 0.0) + log1p_in_range(exp_of_negative<V>(-abs(x)));
+STABLELIK_STEP V log1pexp(const Lane<V>& x) noexcept {
+  return in_two_steps<Log1pExp<V>>(x);
 }
 
 /// log(exp(a) + exp(b)).
@@ -19,11 +54,27 @@ STABLELIK_OUTLINE V log_sum(const V& a, const V& b) noexcept {
   return select(larger == -infinity, larger, larger + log1pexp<V>(min(a, b) - larger));
 }
 
-/// log(1 - exp(x)) for x <= 0. One reduction gives both 1 - exp(x) and its distance from 1.
+/// One reduction gives both 1 - exp(x) and its distance from 1.
+template <class V>
+class Log1mExp {
+ public:
+  static constexpr bool partial = true;
+
+  STABLELIK_INLINE void prepare(const V& x) noexcept {
+    const Decay<V> parts = decay<V>(max(-x, -1.0));
+    rest_ = parts.lost;
+    change_ = -parts.remaining;
+  }
+  STABLELIK_INLINE V finish(const V&) const noexcept { return log_near_one<V>(rest_, change_); }
+
+ private:
+  V rest_, change_;
+};
+
+/// log(1 - exp(x)) for x <= 0.
 template <class V = double>
 STABLELIK_INLINE V log1mexp(const Lane<V>& x) noexcept {
-  const Decay<V> parts = decay<V>(-x);
-  return select(x > 0.0, not_a_number, log_near_one<V>(abs(parts.lost), -parts.remaining));
+  return in_two_steps<Log1mExp<V>>(x);
 }
 
 /// log(exp(a) - exp(b)) for a >= b.

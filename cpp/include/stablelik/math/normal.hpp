@@ -5,6 +5,8 @@
 #include "stablelik/math/curve.hpp"
 #include "stablelik/math/exp.hpp"
 #include "stablelik/math/log.hpp"
+#include "stablelik/math/piecewise.hpp"
+#include "stablelik/math/tables/normal.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -76,86 +78,171 @@ STABLELIK_OUTLINE V erfcx(const Lane<V>& x) noexcept {
   if (any(central)) result = select(central, mul_add(x, central_erfcx(x), 1.0), result);
   if (!any(negative)) return result;
   const V in_range = min(size, 27.0);
-  const V lowered = reduce_exp_of_product<1023 - 63>(in_range, in_range, 0.0, 0.0).times(1.0);
-  return select(negative, mul_sub(lowered, 0x1p64, result), result);
+  const V small = reduce_exp_of_product<1023 - 63>(in_range, in_range, 0.0, 0.0).times(1.0);
+  return select(negative, mul_sub(small, 0x1p64, result), result);
 }
 
-/// Phi(x), from the smaller tail phi(x) / (|x| + K).
+/// The rows of the tables' grid from normal_low to 0, and from there to the split.
+inline constexpr double rows_below_zero = 1 - normal_low * normal_coarse;
+inline constexpr double rows_to_split = 1 + normal_split * normal_fine;
+
+/// Phi(-|x|), in two steps.
+template <class V>
+class NormalTail {
+ public:
+  STABLELIK_INLINE void prepare(const V& x) noexcept {
+    V size = abs(x), shift = grid_shift(normal_fine);
+    const Mask<V> near = size < normal_split;
+    all_near_ = all(near);
+    if (STABLELIK_UNLIKELY(!all_near_)) {
+      size = select(size < normal_high, size, normal_high);
+      shift = select(near, shift, grid_shift(normal_coarse, normal_split, rows_to_split));
+    }
+    place_.on_even_grid(size, shift);
+  }
+  STABLELIK_INLINE V finish(const V& x) const noexcept {
+    const V found = place_.value_in(normal_tail_rows());
+    if (STABLELIK_LIKELY(all_near_)) return found;
+    const V size = abs(x);
+    const Mask<V> near = size < normal_split;
+    const Mask<V> vanishes = size > normal_high;
+    if (all(near || vanishes)) return select(near, found, 0.0);
+    // A product that underflows would be slow.
+    const V lowering = select(vanishes, 0.0, lower_again);
+    return select(near, found, raised_normal_pdf(size).times(found) * lowering);
+  }
+
+ private:
+  TablePlace<V> place_;
+  bool all_near_;
+};
+
+template <class V>
+struct Ndtr : NormalTail<V> {
+  STABLELIK_INLINE V finish(const V& x) const noexcept {
+    const V tail = NormalTail<V>::finish(x);
+    return select(x > 0.0, 1.0 - tail, tail);
+  }
+};
+
+/// Phi(x).
 template <class V = double>
 STABLELIK_OUTLINE V ndtr(const Lane<V>& x) noexcept {
-  const V size = min(abs(x), pdf_range);
-  const HazardParts<V> parts = hazard_parts(size);
-  const V tail = raised_normal_pdf(size).times(parts.denominator) / parts.hazard * lower_again;
-  const V result = select(x > 0.0, 1.0 - tail, tail);
-  const Mask<V> central = size < central_range;
-  return any(central) ? select(central, mul_add(x, central_ndtr<V>(x * x), 0.5), result) : result;
+  return in_two_steps<Ndtr<V>>(x);
 }
 
-/// log Phi(x), from the hazard at `size` = |x| and, for x > 0, the raised density.
-///
-/// For x <= 0 it is -x^2 / 2 + log(phi(0) / (|x| + K)), the erfcx form. For x > 0 it is
-/// log(1 - phi(x) / (x + K)). Both are logs of a ratio over the hazard, so they share one division.
-/// Near 0 the hazard's and the tail's roundings would each cost a ULP, so the ratio's excess over
-/// a power of two is formed from their parts.
-template <class V>
-STABLELIK_INLINE V normal_log_cdf_value(const V& x, const V& size, const HazardParts<V>& parts,
-                                        const ReducedExp<V>& raised) noexcept {
-  const Mask<V> positive = x > 0.0, near_one = x > 0.5;
-  const V rough = select(positive, parts.hazard * select(near_one, 1.0, 0.5),
-                         parts.denominator * inverse_sqrt_two_pi);
-  const Exponent<V> exponent = exponent_of_ratio(rough, parts.hazard);
+/// log Phi(x) and its derivatives up to `Order`, in two steps. Without `WithValue`, the derivatives
+/// alone. The curvature is -slope (x + slope), and neither factor cancels: below 0 the table holds
+/// the second, which is K(-x).
+template <int Order, bool WithValue, class V>
+class NormalLogCdf {
+ public:
+  STABLELIK_INLINE void prepare(const V& x) noexcept {
+    V point = x;
+    V shift = select(x > 0.0, grid_shift(normal_fine, 0, rows_below_zero),
+                     grid_shift(normal_coarse, normal_low));
+    all_near_ = all(is_near(x));
+    if (STABLELIK_UNLIKELY(!all_near_)) {
+      constexpr double far_shift =
+          grid_shift(normal_coarse, normal_split, rows_below_zero + rows_to_split);
+      point = select(x > normal_low && x < normal_high, x, 0.0);
+      shift = select(point < normal_split, shift, far_shift);
+    }
+    place_.on_even_grid(point, shift);
+  }
 
-  // The excess, raised by 2^512, is hazards * hazard + lead * (1 + rest).
-  const V hazards = select(positive, select(near_one, 0.0, 0x1p512), -0x1p512);
-  const V lead = parts.denominator * exponent.divide(select(positive, -raised.power(), 0x1p511));
-  const V rest = select(positive, raised.fraction, sqrt_two_over_pi_less_one);
-  const V whole =
-      exact_mul_add<V>(hazards * size, parts.denominator, mul_add(hazards, parts.numerator, lead));
-  const V excess = exact_mul_add(lead, rest, whole);
-  const V mean =
-      exact_mul_add(size, parts.denominator, mul_add(excess, 0.5 * lower_again, parts.numerator));
-  const V below = min(x, 0.0);
-  return mul_add(below * -0.5, below,
-                 precise_log_from_atanh<V>(exponent.k, excess / mean * lower_again));
-}
+  STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+    Curve<V> curve{0.0};
+    if (STABLELIK_LIKELY(all_near_) || any(x > normal_low && x < normal_high)) {
+      if constexpr (WithValue) curve.value = place_.value_in(log_ndtr_rows());
+      if constexpr (Order >= 1) {
+        const V found = place_.value_in(normal_slope_rows());
+        curve.slope = found - min(x, 0.0);
+        if constexpr (Order >= 2) curve.curvature = -(curve.slope * (found + max(x, 0.0)));
+      }
+    }
+    if (STABLELIK_LIKELY(all_near_)) return curve;
+    return with_far_lanes(x, curve);
+  }
 
-/// log Phi(x) and its derivatives. Without `WithValue`, the derivatives alone.
+ private:
+  static STABLELIK_INLINE Mask<V> is_near(const V& x) noexcept {
+    return x > normal_low && x < normal_split;
+  }
+
+  /// From the split the tables hold factors of the density. Below the tables,
+  /// log Phi(x) = -x^2 / 2 - log(sqrt(2 pi) (|x| + K)).
+  static STABLELIK_INLINE Curve<V> with_far_lanes(const V& x, Curve<V> curve) noexcept {
+    const Mask<V> high = x >= normal_split;
+    // Bounding the size changes only terms that x^2 / 2 absorbs.
+    const V size = min(abs(x), excess_range), inverse = 1.0 / size;
+    if (any(high)) {
+      const ReducedExp<V> pdf = raised_normal_pdf(size);
+      if constexpr (WithValue) {
+        // m and the inverse's error join the density's fraction, and one rounding is left.
+        const V m = curve.value - cancelling_mul_add<V>(size, inverse, -1.0);
+        const V fraction = mul_add(pdf.fraction, m, m) + pdf.fraction;
+        const V tail = ReducedExp<V>{pdf.shifted, fraction}.times(inverse);
+        curve.value = select(high, -lowered(tail), curve.value);
+      }
+      if constexpr (Order >= 1) {
+        const V slope = lowered(pdf.times(curve.slope));
+        curve.slope = select(high, slope, curve.slope);
+        if constexpr (Order >= 2)
+          curve.curvature = select(high, -(slope * (size + slope)), curve.curvature);
+      }
+    }
+    const Mask<V> above_low = x > normal_low;
+    if (all(above_low)) return curve;
+    const V inverse_square = inverse * inverse;
+    if constexpr (WithValue) {
+      const V logarithm = log_anchor(size).log_minus(size, 0.0) + far_log_hazard(inverse_square);
+      curve.value = select(above_low, curve.value, mul_sub(x * -0.5, x, logarithm));
+    }
+    if constexpr (Order >= 1) {
+      const V scaled = far_hazard_excess(inverse_square), excess = scaled * inverse;
+      curve.slope = select(above_low, curve.slope, excess - x);
+      if constexpr (Order >= 2) {
+        curve.curvature = select(above_low, curve.curvature, neg_mul_add(excess, excess, -scaled));
+      }
+    }
+    return curve;
+  }
+
+  TablePlace<V> place_;
+  bool all_near_;
+};
+
 template <int Order, bool WithValue = true, class V>
 STABLELIK_OUTLINE Curve<V> normal_log_cdf(const V& x) noexcept {
-  // Bounding the hazard changes only a term that x^2 / 2 absorbs.
-  const V size = min(abs(x), excess_range);
-  const Mask<V> positive = x > 0.0;
-  const HazardParts<V> parts = hazard_parts(size);
-  ReducedExp<V> raised{0.0, 0.0};
-  if (any(positive)) raised = raised_normal_pdf(size);
-
-  Curve<V> curve{0.0};
-  if constexpr (WithValue) curve.value = normal_log_cdf_value(x, size, parts, raised);
-  if constexpr (Order >= 1) {
-    // For x > 0 the slope is phi (1 + odds), with the odds of the tail; for x <= 0 it is |x| + K.
-    const V pdf = raised.times(1.0) * lower_again;
-    const V lowered = raised.times(parts.denominator) * lower_again;
-    const V ratio = select(positive, lowered, parts.numerator) /
-                    select(positive, parts.hazard - lowered, parts.denominator);
-    const V upper_slope = mul_add(pdf, ratio, pdf);
-    curve.slope = select(positive, upper_slope, ratio - x);
-    if constexpr (Order >= 2) {
-      curve.curvature =
-          -(select(positive, upper_slope, ratio) * (size + select(positive, upper_slope, ratio)));
-    }
-  }
-  return curve;
+  NormalLogCdf<Order, WithValue, V> function;
+  function.prepare(x);
+  return function.finish(x);
 }
+
+template <class V>
+struct LogNdtr : NormalLogCdf<0, true, V> {
+  STABLELIK_INLINE V finish(const V& x) const noexcept {
+    return NormalLogCdf<0, true, V>::finish(x).value;
+  }
+};
 
 template <class V = double>
-STABLELIK_INLINE V log_ndtr(const Lane<V>& x) noexcept {
-  return normal_log_cdf<0>(x).value;
+STABLELIK_STEP V log_ndtr(const Lane<V>& x) noexcept {
+  return in_two_steps<LogNdtr<V>>(x);
 }
+
+template <class V>
+struct InverseMills : NormalLogCdf<1, false, V> {
+  STABLELIK_INLINE V finish(const V& x) const noexcept {
+    return NormalLogCdf<1, false, V>::finish(x).slope;
+  }
+};
 
 /// phi(x) / Phi(x), the derivative of log_ndtr.
 template <class V = double>
-STABLELIK_INLINE V inverse_mills(const Lane<V>& x) noexcept {
-  return normal_log_cdf<1, false>(x).slope;
+STABLELIK_STEP V inverse_mills(const Lane<V>& x) noexcept {
+  return in_two_steps<InverseMills<V>>(x);
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

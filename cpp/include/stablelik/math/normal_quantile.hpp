@@ -1,12 +1,11 @@
-// The normal quantile: a leading term and a small rational correction, in the centre and the tails.
+// The normal quantile: a table in the smaller tail's probability, and beyond it a leading term with
+// a small rational correction.
 #pragma once
 
 #include "stablelik/math/normal.hpp"
+#include "stablelik/math/tables/normal_quantile.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
-
-/// The centre is (p - 1/2)^2 below this.
-inline constexpr double central_square = 3.0 / 16;
 
 /// The x > 39 with log Phi(-x) = log_tail: the asymptotic series of x^2, then one Newton step.
 template <class V>
@@ -19,40 +18,106 @@ STABLELIK_OUTLINE V far_normal_quantile(const V& log_tail) noexcept {
   return select(log_tail < -0x1p64, sqrt(log_tail * -0.5) * 2.0, refined);
 }
 
-/// The quantile of p = 1/2 + offset. `log_tail` is log min(p, 1 - p), needed outside the centre.
+/// The x with log Phi(-x) = log_tail, for a tail below the table's.
 template <class V>
-STABLELIK_OUTLINE V normal_quantile(const V& offset, const V& log_tail) noexcept {
-  const V square = offset * offset;
-  const Mask<V> central = square < central_square;
-  V result = 0.0;
-  if (any(central)) {
-    const V correction = quotient(central_quantile<V>(central_square - square));
-    result = mul_add(offset, sqrt_two_pi, offset * square * correction);
-  }
-  if (all(central)) return result;
+STABLELIK_STEP V quantile_beyond_table(const V& log_tail) noexcept {
   const V t = sqrt(log_tail * -2.0);
-  V size = t - quotient(tail_quantile<V>(t - 2.0));
+  const V size = t - quotient(tail_quantile<V>(t - 4.0));
   const Mask<V> far = t > 39.0;
-  if (any(far)) size = select(far, far_normal_quantile(log_tail), size);
-  return select(central, result, flip_sign(size, offset));
+  if (STABLELIK_LIKELY(!any(far))) return size;
+  return select(far, far_normal_quantile(copy_of(log_tail)), size);
 }
+
+/// The x >= 0 with Phi(-x) = tail <= 1/2, in two steps, for the lanes that the table covers.
+template <class V>
+class TabulatedQuantile {
+ public:
+  STABLELIK_INLINE void prepare(const V& tail) noexcept {
+    static_assert(quantile_steps == 1 << 5);
+    V point = tail;
+    all_inside_ = all(covers(tail));
+    any_inside_ = true;
+    if (STABLELIK_UNLIKELY(!all_inside_)) {
+      any_inside_ = any(covers(tail));
+      if (!any_inside_) return;
+      point = select(covers(tail), tail, 0.5);
+    }
+    place_.template on_binade_grid<5>(point, quantile_low);
+  }
+
+  /// log_tail() gives log(tail), for the other lanes.
+  template <class LogTail>
+  STABLELIK_INLINE V finish(const V& tail, const LogTail& log_tail) const noexcept {
+    V size = 0.0;
+    if (any_inside_) {
+      const V ratio = place_.value_in(normal_quantile_rows());
+      size = STABLELIK_HAS_FMA ? neg_mul_add(ratio, tail, ratio * 0.5) : ratio * (0.5 - tail);
+    }
+    if (STABLELIK_LIKELY(all_inside_)) return size;
+    return select(covers(tail), size, quantile_beyond_table<V>(log_tail()));
+  }
+
+ private:
+  static STABLELIK_INLINE Mask<V> covers(const V& tail) noexcept { return tail >= quantile_low; }
+
+  TablePlace<V> place_;
+  bool all_inside_, any_inside_;
+};
+
+template <class V>
+class Ndtri {
+ public:
+  static constexpr bool partial = true;
+
+  STABLELIK_INLINE void prepare(const V& p) noexcept { size_.prepare(min(p, 1.0 - p)); }
+  STABLELIK_INLINE V finish(const V& p) const noexcept {
+    const V tail = min(p, 1.0 - p);
+    const auto log_tail = [&]() STABLELIK_INLINE_LAMBDA { return log<V>(tail); };
+    return flip_sign<V>(size_.finish(tail, log_tail), p - 0.5);
+  }
+
+ private:
+  TabulatedQuantile<V> size_;
+};
 
 /// The x with Phi(x) = p.
 template <class V = double>
-STABLELIK_INLINE V ndtri(const Lane<V>& p) noexcept {
-  const V offset = p - 0.5;
-  const bool central = all(offset * offset < central_square);
-  return normal_quantile(offset, central ? V(0.0) : log<V>(select(p > 0.5, 1.0 - p, p)));
+STABLELIK_OUTLINE V ndtri(const Lane<V>& p) noexcept {
+  return in_two_steps<Ndtri<V>>(p);
 }
+
+template <class V>
+class NdtriExp {
+ public:
+  static constexpr bool partial = true;
+
+  STABLELIK_INLINE void prepare(const V& log_p) noexcept {
+    if (all(log_p < -11.0)) return;
+    const Decay<V> p = decay<V>(-log_p);
+    tail_ = min(select(is_upper(log_p), p.lost, p.remaining), 0.5);
+    size_.prepare(tail_);
+  }
+  STABLELIK_INLINE V finish(const V& log_p) const noexcept {
+    if (all(log_p < -11.0)) return -quantile_beyond_table(log_p);
+    const auto log_tail = [&]() STABLELIK_INLINE_LAMBDA {
+      const Mask<V> near_one = log_p > -2 * quantile_low;
+      return any(near_one) ? select(near_one, log<V>(select(near_one, tail_, 1.0)), log_p) : log_p;
+    };
+    const V size = size_.finish(tail_, log_tail);
+    return select(log_p > 0.0, not_a_number, select(is_upper(log_p), size, -size));
+  }
+
+ private:
+  static STABLELIK_INLINE Mask<V> is_upper(const V& log_p) noexcept { return log_p >= -log_two; }
+
+  V tail_;
+  TabulatedQuantile<V> size_;
+};
 
 /// The x with log Phi(x) = log_p.
 template <class V = double>
-STABLELIK_INLINE V ndtri_exp(const Lane<V>& log_p) noexcept {
-  if (all(log_p < -3.0)) return normal_quantile<V>(-0.5, log_p);
-  const Decay<V> p = decay<V>(-log_p);
-  const Mask<V> upper_tail = log_p > -0.07;
-  const V log_tail = any(upper_tail) ? select(upper_tail, log<V>(p.lost), log_p) : log_p;
-  return select(log_p > 0.0, not_a_number, normal_quantile(p.remaining - 0.5, log_tail));
+STABLELIK_OUTLINE V ndtri_exp(const Lane<V>& log_p) noexcept {
+  return in_two_steps<NdtriExp<V>>(log_p);
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -16,8 +16,8 @@
 // nothing cancels, however large the counts (Loader's saddle-point form).
 #pragma once
 
-#include "stablelik/math/count_tables.hpp"
 #include "stablelik/math/curve.hpp"
+#include "stablelik/math/tables/counts.hpp"
 #include "stablelik/models/deviance.hpp"
 #include "stablelik/models/record.hpp"
 

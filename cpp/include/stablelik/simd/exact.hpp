@@ -48,4 +48,17 @@ STABLELIK_INLINE V exact_mul_add(V a, V b, V c) noexcept {
   }
 }
 
+/// a * b + c where the two nearly cancel, for factors of moderate size. Without fused multiply-add
+/// the product keeps about 78 bits, at half the cost of exact_mul_add.
+template <class V>
+STABLELIK_INLINE V cancelling_mul_add(V a, V b, V c) noexcept {
+  if constexpr (STABLELIK_HAS_FMA) {
+    return mul_add(a, b, c);
+  } else {
+    constexpr std::uint64_t leading = ~std::uint64_t{0} << 27;
+    const V a_high = from_bits(to_bits(a) & leading), b_high = from_bits(to_bits(b) & leading);
+    return (a_high * b_high + c) + ((a - a_high) * b_high + a * (b - b_high));
+  }
+}
+
 }  // namespace stablelik::STABLELIK_TARGET

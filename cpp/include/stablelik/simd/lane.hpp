@@ -11,7 +11,7 @@
 #include <cstring>
 #include <limits>
 
-#include "stablelik/simd/target.hpp"
+#include "stablelik/platform.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -70,6 +70,53 @@ STABLELIK_INLINE double gather(const double* table, double index, double /*lengt
   return table[static_cast<std::ptrdiff_t>(index)];
 }
 
+template <class V>
+struct Pair {
+  V first;
+  V second;
+};
+
+/// Sixteen pairs of numbers, laid out both ways.
+struct alignas(64) PairTable {
+  double rows[2 * 16];
+  double columns[2 * 16];
+};
+
+/// The pair that the lowest four bits of `position` choose.
+STABLELIK_INLINE Pair<double> look_up(const PairTable& table, std::uint64_t position) noexcept {
+  return {table.columns[position & 15], table.columns[16 + (position & 15)]};
+}
+
+/// A row of a table of polynomials has this many coefficients, which fill one cache line.
+inline constexpr int row_length = 8;
+
+/// c[0] + c[1] x + ... The terms fall quickly, so only the last two steps need Horner's order.
+template <class V>
+STABLELIK_INLINE V row_polynomial(const V* c, const V& x) noexcept {
+  const V square = x * x;
+  const V upper = mul_add(mul_add(c[7], x, c[6]), square, mul_add(c[5], x, c[4]));
+  return mul_add(mul_add(mul_add(upper, square, mul_add(c[3], x, c[2])), x, c[1]), x, c[0]);
+}
+
+/// Each lane's row in a table of polynomials.
+template <class V>
+class RowChoice;
+
+template <>
+class RowChoice<double> {
+ public:
+  /// The lowest 29 bits of `number` count.
+  STABLELIK_INLINE void choose(std::uint64_t number) noexcept {
+    offset_ = static_cast<std::uint32_t>(number * row_length);
+  }
+  STABLELIK_INLINE double polynomial(const double* rows, double x) const noexcept {
+    return row_polynomial(rows + offset_, x);
+  }
+
+ private:
+  std::uint32_t offset_;
+};
+
 // The rest is written once, on the primitives above.
 
 inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
@@ -82,6 +129,12 @@ STABLELIK_INLINE Mask<V> is_nan(V x) noexcept {
 template <class V>
 STABLELIK_INLINE Mask<V> is_finite(V x) noexcept {
   return abs(x) < infinity;
+}
+/// A call that is not inlined takes the addresses of its arguments and of its result. Passing them
+/// through this lets the originals stay in registers.
+template <class T>
+STABLELIK_INLINE T copy_of(const T& x) noexcept {
+  return x;
 }
 /// For 0 <= x <= 2^52; false for NaN.
 template <class V>

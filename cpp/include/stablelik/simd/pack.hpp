@@ -3,6 +3,7 @@
 #pragma once
 
 #include "stablelik/simd/register.hpp"
+#include "stablelik/simd/table_rows.hpp"
 
 STABLELIK_BEGIN_INTRINSICS
 namespace stablelik::STABLELIK_TARGET {
@@ -19,9 +20,10 @@ using Repeat = T;
 template <std::size_t... I>
 struct PackOf;
 
+// The parts are mutable because GCC will not split an object that is wholly const into registers.
 template <std::size_t... I>
 struct MaskOf {
-  MaskRegister part[sizeof...(I)];
+  mutable MaskRegister part[sizeof...(I)];
 
   STABLELIK_INLINE explicit MaskOf(Repeat<I, MaskRegister>... parts) noexcept : part{parts...} {}
   STABLELIK_INLINE MaskOf(bool value) noexcept : part{Repeat<I, MaskRegister>(value)...} {}
@@ -49,7 +51,7 @@ struct MaskOf {
 
 template <std::size_t... I>
 struct BitsOf {
-  BitRegister part[sizeof...(I)];
+  mutable BitRegister part[sizeof...(I)];
 
   STABLELIK_INLINE explicit BitsOf(Repeat<I, BitRegister>... parts) noexcept : part{parts...} {}
   STABLELIK_INLINE BitsOf(std::uint64_t value) noexcept : part{Repeat<I, BitRegister>(value)...} {}
@@ -68,12 +70,26 @@ struct BitsOf {
   friend STABLELIK_INLINE PackOf<I...> from_bits(const BitsOf& a) noexcept {
     return PackOf<I...>(xsimd::bitwise_cast<double>(a.part[I])...);
   }
+
+  friend STABLELIK_INLINE Pair<PackOf<I...>> look_up(const PairTable& table,
+                                                     const BitsOf& position) noexcept {
+#if STABLELIK_HAS_AVX512
+    const TableHead first(table.columns), second(table.columns + 16);
+    return {PackOf<I...>(first[position.part[I]]...), PackOf<I...>(second[position.part[I]]...)};
+#else
+    StoredOffsets offsets[sizeof...(I)];
+    (offsets[I].store(position.part[I]), ...);
+    const Pair<Register> pairs[] = {
+        load_two_columns(table.rows, offsets[I].template read<15, 2>())...};
+    return {PackOf<I...>(pairs[I].first...), PackOf<I...>(pairs[I].second...)};
+#endif
+  }
 };
 
 template <std::size_t... I>
 struct PackOf {
   static constexpr std::size_t size = sizeof...(I) * Register::size;
-  Register part[sizeof...(I)];
+  mutable Register part[sizeof...(I)];
 
   PackOf() = default;
   STABLELIK_INLINE explicit PackOf(Repeat<I, Register>... parts) noexcept : part{parts...} {}
@@ -139,7 +155,7 @@ struct PackOf {
   }
   friend STABLELIK_INLINE PackOf neg_mul_add(const PackOf& a, const PackOf& b,
                                              const PackOf& c) noexcept {
-#ifdef __aarch64__  // xsimd leaves its fnma unfused on NEON.
+#if STABLELIK_HAS_NEON  // xsimd leaves its fnma unfused on NEON.
     return mul_add(-a, b, c);
 #else
     return PackOf(xsimd::fnma(a.part[I], b.part[I], c.part[I])...);
@@ -169,6 +185,31 @@ struct PackOf {
 #undef STABLELIK_EACH
 
 template <std::size_t... I>
+class RowChoice<PackOf<I...>> {
+ public:
+  STABLELIK_INLINE void choose(const BitsOf<I...>& number) noexcept {
+    static_assert(row_length == 1 << 3);
+    (offsets_[I].store(number.part[I] << 3), ...);
+  }
+  /// A register at a time, since a whole pack's coefficients would not fit in the registers.
+  STABLELIK_INLINE PackOf<I...> polynomial(const double* rows,
+                                           const PackOf<I...>& x) const noexcept {
+    return PackOf<I...>{of_register(rows, offsets_[I].read(), x.part[I])...};
+  }
+
+ private:
+  static STABLELIK_INLINE Register of_register(const double* rows, const RowOffsets& at,
+                                               const Register& x) noexcept {
+    PackOf<0> c[row_length];
+    load_four_columns(rows, at, c[0].part[0], c[1].part[0], c[2].part[0], c[3].part[0]);
+    load_four_columns(rows + 4, at, c[4].part[0], c[5].part[0], c[6].part[0], c[7].part[0]);
+    return row_polynomial(c, PackOf<0>(x)).part[0];
+  }
+
+  StoredOffsets offsets_[sizeof...(I)];
+};
+
+template <std::size_t... I>
 PackOf<I...> pack_of(std::index_sequence<I...>);
 template <std::size_t Registers>
 using PackOfRegisters = decltype(pack_of(std::make_index_sequence<Registers>()));
@@ -182,14 +223,14 @@ using Pack = PackOfRegisters<STABLELIK_PACK_REGISTERS>;
 STABLELIK_INLINE void prefetch_line(const double* from, std::ptrdiff_t ahead) noexcept {
   const std::uintptr_t address =
       reinterpret_cast<std::uintptr_t>(from) + static_cast<std::uintptr_t>(ahead) * sizeof(double);
-  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  prefetch_address(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// Asks for the V that lies `ahead` elements on.
 template <class V>
 STABLELIK_INLINE void prefetch(const double* from, std::size_t ahead) noexcept {
   constexpr std::size_t cache_line = 8;
-#pragma GCC unroll 4
+  STABLELIK_UNROLL(4)
   for (std::size_t at = 0; at < V::size; at += cache_line) {
     prefetch_line(from, static_cast<std::ptrdiff_t>(ahead + at));
   }

@@ -11,9 +11,9 @@ namespace stablelik::STABLELIK_TARGET {
 
 #if STABLELIK_HAS_AVX512
 using Architecture = xsimd::avx512dq;
-#elif defined(__AVX2__) && defined(__FMA__)
+#elif STABLELIK_HAS_AVX2
 using Architecture = xsimd::fma3<xsimd::avx2>;
-#elif defined(__aarch64__)
+#elif STABLELIK_HAS_NEON
 using Architecture = xsimd::neon64;
 #else
 using Architecture = xsimd::default_arch;
@@ -36,6 +36,8 @@ class TableHead {
  public:
   static constexpr double capacity = 16;
 
+  STABLELIK_INLINE explicit TableHead(const double* table) noexcept
+      : low_(Register::load_unaligned(table)), high_(Register::load_unaligned(table + 8)) {}
   /// Reads `length` <= capacity entries.
   STABLELIK_INLINE TableHead(const double* table, int length) noexcept {
     const unsigned wanted = (1U << length) - 1;
@@ -60,7 +62,7 @@ class ChosenLanes {
 
 #if STABLELIK_HAS_AVX512
   STABLELIK_INLINE std::size_t count() const noexcept {
-    return static_cast<std::size_t>(__builtin_popcount(bits_));
+    return static_cast<std::size_t>(count_set_bits(bits_));
   }
   STABLELIK_INLINE void collect(const double* lanes, double* packed) const noexcept {
     const __m512d all = _mm512_loadu_pd(lanes);
@@ -111,7 +113,7 @@ class ChosenLanes {
 
   static STABLELIK_INLINE Register permuted(const double* lanes,
                                             const std::uint32_t* halves) noexcept {
-#if defined(__AVX2__) && defined(__FMA__)
+#if STABLELIK_HAS_AVX2
     const auto order = xsimd::batch<std::uint32_t, Architecture>::load_unaligned(halves);
     return _mm256_castps_pd(
         _mm256_permutevar8x32_ps(_mm256_castpd_ps(_mm256_loadu_pd(lanes)), order));

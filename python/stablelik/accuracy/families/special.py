@@ -11,6 +11,7 @@ from .._regions import (
     PROBABILITIES,
     SMALLEST,
     around,
+    close_to,
     draw,
     either_sign,
     fixed,
@@ -23,10 +24,12 @@ from .._regions import (
 from .._rows import OUTSIDE, SPECIAL, Array, Limit, Real, Sampler, elementwise
 from .._units import in_ulps, in_units
 
+ULP_2 = Limit(2, "ULP")
 ULP_4 = Limit(4, "ULP")
 UNITS_4 = Limit(4, "units")
 LOG_2 = float(np.log(2))
-_CENTRAL_ENDS = (0.5 - 3**0.5 / 4, 0.5 + 3**0.5 / 4)
+#: The smallest tail in the table of quantiles.
+_LEAST_TABULATED = 2.0**-15
 
 
 def _erfcx(x: Real) -> Real:
@@ -69,6 +72,23 @@ def _difference_near_one(rng: np.random.Generator, n: int) -> list[Array]:
     return [a, np.log(np.expm1(a))]
 
 
+def _joins(low: int, high: int, steps: int) -> Sampler:
+    """Beside the points where two rows meet, in a table with `steps` rows in a unit."""
+    return close_to(*(np.arange(low * steps, high * steps) + 0.5) / steps)
+
+
+def _joins_by_binade(rng: np.random.Generator, n: int) -> Array:
+    return draw(_joins(1, 2, 32), rng, n) * _LEAST_TABULATED * 2.0 ** rng.integers(14, size=n)
+
+
+def _either_tail(sampler: Sampler) -> Sampler:
+    def sample(rng: np.random.Generator, n: int) -> Array:
+        tail = draw(sampler, rng, n)
+        return np.where(rng.random(tail.size) < 0.5, tail, 1 - tail)
+
+    return sample
+
+
 _NORMAL_REGIONS: dict[str, Sampler] = {
     "below -1e6": magnitudes(-1e6, -LARGEST),
     "-1e6 to -39": magnitudes(-39, -1e6),
@@ -82,8 +102,8 @@ _NORMAL_REGIONS: dict[str, Sampler] = {
     "37 to 39": uniform(37, 39),
     "above 39": mixed(magnitudes(39, 1e3), magnitudes(1e3, LARGEST)),
     "where x*x overflows": either_sign(magnitudes(1e153, 1e155)),
-    "where roundings add up": mixed(uniform(0.25, 0.42), uniform(0.76, 0.84), uniform(-0.3, -0.2)),
-    "switch points": around(0.5, *_both_signs(0.125, 46.11, 2.0**32)),
+    "joins of the tables": mixed(_joins(-40, 39, 8), _joins(-8, 8, 64)),
+    "switch points": around(-40, *_both_signs(8, 39, 46.11, 2.0**32)),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 
@@ -96,8 +116,9 @@ _EXP_REGIONS: dict[str, Sampler] = {
     "1 to 40": uniform(1, 40),
     "40 to 700": uniform(40, 700),
     "above 700": mixed(uniform(700, 711), magnitudes(711, LARGEST)),
+    "joins of the tables": _joins(-38, 38, 16),
     "switch points": around(
-        *_both_signs(0.02, LOG_2 / 2, LOG_2, 1.5 * LOG_2, 40, 64, 709, 709.782712893384)
+        *_both_signs(0.02, LOG_2 / 2, LOG_2, 1.5 * LOG_2, 38, 40, 64, 709, 709.782712893384)
     ),
     SPECIAL: fixed(*EDGE_VALUES),
 }
@@ -110,7 +131,8 @@ _LOG_PROBABILITIES: dict[str, Sampler] = {
     "near log(1/2)": around(-LOG_2),
     "-0.1 to -1e-17": magnitudes(-1e-17, -0.1),
     "switch points": around(
-        -(2.0**64), -760.5, -3, -0.07, -LOG_2 / 2, -1.5 * LOG_2, *np.log(_CENTRAL_ENDS)
+        *(-(2.0**64), -760.5, -11, -LOG_2 / 2, -1.5 * LOG_2),
+        *(np.log(_LEAST_TABULATED), np.log1p(-_LEAST_TABULATED), -2 * _LEAST_TABULATED),
     ),
     "above -1e-17": magnitudes(-SMALLEST, -1e-17),
     SPECIAL: fixed(*(x for x in EDGE_VALUES if not x > 0)),
@@ -119,7 +141,8 @@ _LOG_PROBABILITIES: dict[str, Sampler] = {
 
 QUANTILE_REGIONS: dict[str, Sampler] = {
     **PROBABILITIES,
-    "switch points": around(0.25, 0.75, *_CENTRAL_ENDS),
+    "joins of the tables": _either_tail(_joins_by_binade),
+    "switch points": _either_tail(around(0.25, _LEAST_TABULATED)),
     SPECIAL: fixed(0, -0.0, SMALLEST, 0.5, 1 - 2**-53, 1, np.nan),
     OUTSIDE: fixed(-np.inf, -1, -SMALLEST, 1 + 2**-52, np.inf),
 }
@@ -153,7 +176,7 @@ _LOGDIFFEXP_REGIONS: dict[str, Sampler] = {
 ROWS = [
     elementwise("special.erfcx", ULP_4, in_ulps(_erfcx), _ERFCX_REGIONS),
     elementwise("special.ndtr", ULP_4, in_ulps(NORMAL.cdf), _NORMAL_REGIONS),
-    elementwise("special.log_ndtr", ULP_4, in_ulps(NORMAL.logcdf), _NORMAL_REGIONS),
+    elementwise("special.log_ndtr", ULP_2, in_ulps(NORMAL.logcdf), _NORMAL_REGIONS),
     elementwise("special.inverse_mills", ULP_4, in_ulps(NORMAL.inverse_mills), _NORMAL_REGIONS),
     elementwise("special.ndtri", UNITS_4, in_units(NORMAL.ppf), QUANTILE_REGIONS, ["p"]),
     elementwise(

@@ -19,6 +19,11 @@ namespace stablelik::STABLELIK_TARGET::array {
   void name(std::size_t n, Input x, double* out) noexcept {          \
     apply(unary_kernel<STABLELIK_TARGET::name<V>>(), n, {x}, {out}); \
   }
+#define STABLELIK_TWO_STEPS(name, Function)                 \
+  template <class V = Pack>                                 \
+  void name(std::size_t n, Input x, double* out) noexcept { \
+    apply(two_step_kernel<Function<V>>(), n, {x}, {out});   \
+  }
 #define STABLELIK_BINARY(name)                                                 \
   template <class V = Pack>                                                    \
   void name(std::size_t n, const Input(&arguments)[2], double* out) noexcept { \
@@ -31,15 +36,15 @@ namespace stablelik::STABLELIK_TARGET::array {
   }
 
 STABLELIK_UNARY(erfcx)
-STABLELIK_UNARY(ndtr)
-STABLELIK_UNARY(log_ndtr)
-STABLELIK_UNARY(inverse_mills)
-STABLELIK_UNARY(ndtri)
-STABLELIK_UNARY(ndtri_exp)
+STABLELIK_TWO_STEPS(ndtr, Ndtr)
+STABLELIK_TWO_STEPS(log_ndtr, LogNdtr)
+STABLELIK_TWO_STEPS(inverse_mills, InverseMills)
+STABLELIK_TWO_STEPS(ndtri, Ndtri)
+STABLELIK_TWO_STEPS(ndtri_exp, NdtriExp)
 STABLELIK_UNARY(expm1)
 STABLELIK_UNARY(expm1_kahan)
-STABLELIK_UNARY(log1pexp)
-STABLELIK_UNARY(log1mexp)
+STABLELIK_TWO_STEPS(log1pexp, Log1pExp)
+STABLELIK_TWO_STEPS(log1mexp, Log1mExp)
 STABLELIK_UNARY(log1pmx)
 STABLELIK_BINARY(logdiffexp)
 STABLELIK_BINARY(xlogy)
@@ -55,6 +60,7 @@ STABLELIK_OF_LINK(logpdf)
 STABLELIK_OF_LINK(ppf)
 
 #undef STABLELIK_UNARY
+#undef STABLELIK_TWO_STEPS
 #undef STABLELIK_BINARY
 #undef STABLELIK_OF_LINK
 

@@ -1,7 +1,7 @@
 // Written by cpp/tools/generate_coefficients.py. Change that script, not this file.
 #pragma once
 
-#include "stablelik/math/polynomial.hpp"
+#include "stablelik/simd/lane.hpp"
 
 // clang-format off
 namespace stablelik::STABLELIK_TARGET {

@@ -105,8 +105,12 @@ struct Cauchit : SymmetricLink<Cauchit> {
         terms.d2_lower_upper = -(terms.d_lower * terms.d_upper);
       }
     }
-    const Mask<V> vanishing = angle.cell < 0x1p-1000 && width < abs(lower) * 0x1p-60 + 0x1p-60;
-    if (any(vanishing)) set_to_density_times_width<Order>(terms, vanishing, lower, width);
+    const Mask<V> vanishing = angle.cell < 0x1p-1000;
+    if (any(vanishing)) {
+      const Mask<V> narrow = width < min(abs(lower), abs(upper)) * 0x1p-60 + 0x1p-60;
+      set_to_density_times_width<Order>(terms, vanishing && narrow, lower, width);
+      set_to_far_tail<Order>(terms, vanishing && !narrow, lower, upper, width);
+    }
     return terms;
   }
 
@@ -143,6 +147,30 @@ struct Cauchit : SymmetricLink<Cauchit> {
     const V acute = acute_half_turns<V>(sine, abs(cosine));
     const Mask<V> obtuse = cosine < 0.0;
     return {sine, cosine, select(obtuse, 1.0 - acute, acute), select(obtuse, -acute, acute - 1.0)};
+  }
+
+  /// For cells so far out that the angle underflows. It is then width / (lower upper), and the
+  /// second derivatives underflow too.
+  template <int Order, class V>
+  static STABLELIK_INLINE void set_to_far_tail(CellDerivatives<V>& terms, const Mask<V>& lanes,
+                                               const V& lower, const V& upper,
+                                               const V& width) noexcept {
+    const V near = min(abs(lower), abs(upper)), far = max(abs(lower), abs(upper));
+    const V share = select(width == infinity, 1.0, width / far);
+    const V inwards = 1.0 / (share * near), outwards = near / far / width;
+    const Mask<V> above = lower > 0.0;
+    const V limits[cell_fields<2>] = {log_ratio<V>(share * inverse_pi, near),
+                                      -select(above, inwards, outwards),
+                                      select(above, outwards, inwards),
+                                      -(1.0 / lower + 1.0 / upper),
+                                      0.0,
+                                      0.0,
+                                      0.0,
+                                      0.0,
+                                      0.0,
+                                      0.0};
+    for_each_cell_field<Order>(
+        terms, [&](int index, V& field) { field = select(lanes, limits[index], field); });
   }
 
   /// For cells so narrow that the angle underflows.

@@ -76,9 +76,10 @@ struct Cloglog {
         terms.d2_shift = -mul_add(pull, failure.hazard, lower_hazard);
         terms.d2_lower_upper = absorbing_product<V>(terms.d_upper, -terms.d_lower);
       }
-      const Mask<V> underflows = failure.hazard > 700.0 && lower > 0.0 && upper < infinity;
-      if (any(underflows)) {
-        add_remote_upper_end<Order>(terms, underflows, lower, upper, upper_hazard * across.lost);
+      const Mask<V> out_of_range =
+          (failure.hazard > 700.0 || lower > 709.0) && lower > 0.0 && upper < infinity;
+      if (any(out_of_range)) {
+        set_from_logarithms<Order>(terms, out_of_range && width > 0.0, lower, upper, across.lost);
       }
       if constexpr (Order >= 2) complete_second_order(terms);
     }
@@ -116,18 +117,26 @@ struct Cloglog {
     return failure;
   }
 
-  /// Where exp(-H) underflows, the large hazards that multiply it go into its exponent.
+  /// Where exp(-H) underflows or the ends' hazards overflow, they meet in one exponent. `share` is
+  /// H / exp(upper).
   template <int Order, class V>
-  static STABLELIK_INLINE void add_remote_upper_end(CellDerivatives<V>& terms, const Mask<V>& lanes,
-                                                    const V& lower, const V& upper,
-                                                    const V& hazard) noexcept {
-    const V bounded_upper = min(upper, 1e4);
-    const V exponent = bounded_upper - hazard;
+  static STABLELIK_INLINE void set_from_logarithms(CellDerivatives<V>& terms, const Mask<V>& lanes,
+                                                   const V& lower, const V& upper,
+                                                   const V& share) noexcept {
+    const V bounded_upper = min(upper, 1e4), root = exp<V>(bounded_upper * 0.5);
+    const V hazard =
+        min(select(upper > 709.0, root * share * root, exp<V>(upper) * share), largest);
+    const Failure<V> failure = fail<Order, V>(hazard, upper, share);
+    const V exponent = bounded_upper - hazard - failure.log_probability;
     terms.d_upper = select(lanes, exp<V>(exponent), terms.d_upper);
     if constexpr (Order >= 2) {
-      const V upper_shift = -exp<V>(exponent + log<V>(hazard - 1.0));
+      const V factor = select(hazard > 700.0, hazard - 1.0, hazard * failure.bend);
+      const V upper_shift = -exp<V>(exponent + log<V>(factor));
+      const V lower_shift = -exp<V>(lower + log1p<V>(-(failure.slope * failure.bend)));
       terms.d2_upper_shift = select(lanes, upper_shift, terms.d2_upper_shift);
-      terms.d2_lower_upper = select(lanes, exp<V>(exponent + lower), terms.d2_lower_upper);
+      terms.d2_lower_shift = select(lanes && lower > 709.0, lower_shift, terms.d2_lower_shift);
+      terms.d2_lower_upper =
+          select(lanes, exp<V>(exponent + lower - failure.log_probability), terms.d2_lower_upper);
     }
   }
 };

@@ -132,6 +132,23 @@ struct Probit : SymmetricLink<Probit> {
       parts.near_moment = parts.near_density * offset;
       parts.far_moment = parts.far_density * (width - offset);
     }
+    if constexpr (Order >= 1) {
+      const Mask<V> overflowed = parts.near_density == infinity;
+      if (any(overflowed)) set_exponential(parts, overflowed, cell.near, width, fall);
+    }
+  }
+
+  /// Near the largest double the density at the near end may overflow alone. It falls
+  /// exponentially across such a cell.
+  template <class V>
+  static STABLELIK_INLINE void set_exponential(Parts<V>& parts, const Mask<V>& lanes, const V& near,
+                                               const V& width, const Decay<V>& fall) noexcept {
+    const V odds = fall.remaining / fall.lost, spread = min(width * near, 2000.0);
+    parts.near_density = select(lanes, near / fall.lost, parts.near_density);
+    parts.far_density = select(lanes, near * odds, parts.far_density);
+    parts.centroid = select(lanes, near, parts.centroid);
+    parts.near_moment = select(lanes, (1.0 - spread * odds) / fall.lost, parts.near_moment);
+    parts.far_moment = select(lanes, odds * (spread / fall.lost - 1.0), parts.far_moment);
   }
 
   /// With h half the width, phi(middle + h t) / phi(middle) = sum of T_n (-t)^n / n!, where
@@ -180,16 +197,17 @@ struct Probit : SymmetricLink<Probit> {
     parts.mean = select(narrow, mean, parts.mean);
     parts.length = select(narrow, cell.width, parts.length);
     if constexpr (Order >= 1) {
-      const V inverse_mean = 1.0 / mean, inverse_width = 1.0 / cell.width;
-      const V near = (sums.even + sums.odd + 1.0) * inverse_mean;
-      const V far = (sums.even - sums.odd + 1.0) * inverse_mean;
-      const V lean = sums.first_moment * inverse_mean;
-      parts.near_density = select(narrow, near * inverse_width, parts.near_density);
-      parts.far_density = select(narrow, far * inverse_width, parts.far_density);
+      // Twice the densities in units of the width, since 1 / width may overflow before they do.
+      const V twice_inverse_mean = 2.0 / mean, half_inverse_width = 0.5 / cell.width;
+      const V near = (sums.even + sums.odd + 1.0) * twice_inverse_mean;
+      const V far = (sums.even - sums.odd + 1.0) * twice_inverse_mean;
+      const V lean = sums.first_moment * twice_inverse_mean * 0.5;
+      parts.near_density = select(narrow, near * half_inverse_width, parts.near_density);
+      parts.far_density = select(narrow, far * half_inverse_width, parts.far_density);
       parts.centroid = select(narrow, neg_mul_add(half, lean, cell.middle), parts.centroid);
       if constexpr (Order >= 2) {
-        parts.near_moment = select(narrow, near * mul_add(lean, -0.5, 0.5), parts.near_moment);
-        parts.far_moment = select(narrow, far * mul_add(lean, 0.5, 0.5), parts.far_moment);
+        parts.near_moment = select(narrow, near * mul_add(lean, -0.25, 0.25), parts.near_moment);
+        parts.far_moment = select(narrow, far * mul_add(lean, 0.25, 0.25), parts.far_moment);
       }
     }
   }

@@ -109,6 +109,12 @@ struct GivenP : Counts {
       const V of_failure = select(failures == 0.0, 1.0, 1.0 - p);
       const V rise = successes / of_success, fall = failures / of_failure;
       curve.slope = rise - fall;
+      const Mask<V> overflowed = abs(curve.slope) == infinity;
+      if (any(overflowed)) {
+        // With huge counts, one part may overflow though the difference does not.
+        const V half = successes / (of_success * 2.0) - failures / (of_failure * 2.0);
+        curve.slope = select(overflowed, half * 2.0, curve.slope);
+      }
       if constexpr (Order >= 2) curve.curvature = 0.0 - (rise / of_success + fall / of_failure);
     }
     return curve;

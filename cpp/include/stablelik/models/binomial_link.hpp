@@ -74,7 +74,7 @@ struct GivenEta : GivenChances {
   static STABLELIK_OUTLINE Curve<V> curve(const V* in) noexcept {
     const V successes = in[0], failures = in[1] - in[0], eta = in[2];
     Curve<V> sum{0.0};
-    const auto add = [&](const V& count, const Curve<V>& term) __attribute__((always_inline)) {
+    const auto add = [&](const V& count, const Curve<V>& term) STABLELIK_INLINE_LAMBDA {
       if constexpr (WithValue) sum.value = sum.value + absorbing_product(count, term.value);
       if constexpr (Order >= 1) sum.slope = sum.slope + absorbing_product(count, term.slope);
       if constexpr (Order >= 2) {
@@ -88,7 +88,30 @@ struct GivenEta : GivenChances {
       add(successes, logs.success);
       add(failures, logs.failure);
     }
+    // The other links' derivatives are below 1 in size.
+    if constexpr (Order >= 1 && (!Link::symmetric || std::is_same_v<Link, Probit>)) {
+      if (!all(is_finite(sum.slope + sum.curvature)))
+        return without_early_overflow(in, Curve<V>(sum));
+    }
     return sum;
+  }
+
+  /// Replaces the derivatives that are not finite: a count may be fractional, or huge, so that one
+  /// outcome's part overflows though the sum does not.
+  template <class V>
+  static STABLELIK_OUTLINE Curve<V> without_early_overflow(const V* in,
+                                                           const Curve<V>& sum) noexcept {
+    const V successes = in[0], failures = in[1] - in[0], eta = in[2];
+    const auto [yes, no] = log_outcomes<2, false>(Link(), eta);
+    // An extreme value's hazard overflows by itself, and then takes the count into its exponent.
+    const auto half_of = [&](const V& count, const V& term) {
+      const V by_logs = flip_sign<V>(exp<V>(abs(eta) + log<V>(count) - log_two), term);
+      return select(count == 0.0, 0.0, select(is_finite(term), count * (term * 0.5), by_logs));
+    };
+    const V slope = (half_of(successes, yes.slope) + half_of(failures, no.slope)) * 2.0;
+    const V curvature = (half_of(successes, yes.curvature) + half_of(failures, no.curvature)) * 2.0;
+    return {sum.value, select(is_finite(sum.slope), sum.slope, slope),
+            select(is_finite(sum.curvature), sum.curvature, curvature)};
   }
 
   template <bool ForLikelihood, class V>

@@ -32,7 +32,7 @@ void for_each_distribution(Visit&& visit) {
 }
 
 /// Takes a jet from units of the scale to true derivatives, through eta = log(prediction) if
-/// `OfPrediction`. A derivative that has vanished stays 0, whatever it is divided by.
+/// `OfPrediction`. A derivative that has vanished stays 0 at a prediction of 0.
 template <int Order, bool OfPrediction, class V>
 STABLELIK_STEP void write_derivatives(const Jet<V>& jet, const V& location, const V& scale,
                                       V* out) noexcept {
@@ -41,8 +41,9 @@ STABLELIK_STEP void write_derivatives(const Jet<V>& jet, const V& location, cons
   // A prediction above 1 divides with the scale, and one below it last: nothing overflows early.
   const V early = min(per_prediction, 1.0), late = max(per_prediction, 1.0);
   const V per_both = OfPrediction ? per_scale * early : per_scale;
-  const auto by_scale = [&](const V& x) { return absorbing_product(x, per_scale); };
-  const auto by_both = [&](const V& x) { return absorbing_product(x, per_both); };
+  // Adding 0 turns -0 into 0.
+  const auto by_scale = [&](const V& x) { return mul_add(x, per_scale, 0.0); };
+  const auto by_both = [&](const V& x) { return mul_add(x, per_both, 0.0); };
   const auto finish = [&](const V& x) { return OfPrediction ? absorbing_product(x, late) : x; };
   out[1] = finish(by_both(jet.d_eta));
   out[2] = by_scale(jet.d_scale);
@@ -83,6 +84,11 @@ struct Standardizer {
   static STABLELIK_INLINE V position(const V& y, const V& location, const V& scale) noexcept {
     if constexpr (takes_log) return log_ratio(y, location) / scale;
     if constexpr (logarithmic) return log_minus(y, location) / scale;
+    // Only from so large a location can the difference overflow.
+    if (STABLELIK_UNLIKELY(any(abs(location) > 0x1p969))) {
+      const V half = select(abs(location) > 0x1p969, 0.5, 1.0);
+      return (y * half - location * half) / scale / half;
+    }
     return (y - location) / scale;
   }
 

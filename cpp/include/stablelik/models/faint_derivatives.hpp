@@ -16,7 +16,8 @@ STABLELIK_OUTLINE void write_faint(int order, bool of_prediction, const Mask<V>&
   const Curve<V> at_lower = Link::template log_pdf<1>(lower),
                  at_upper = Link::template log_pdf<1>(upper);
   const V level = max(at_lower.value, at_upper.value);
-  const Mask<V> faint = magnified && level < -650.0 && level > -infinity;
+  // No divisor brings a density back from below the second bound.
+  const Mask<V> faint = magnified && level < -650.0 && level > -4000.0;
   if (!any(faint)) return;
   const V per_scale = -log<V>(in[3]),
           per_location = of_prediction ? per_scale - log<V>(in[2]) : per_scale;

@@ -7,10 +7,21 @@
 // An exact record has its log hazard in the middle. Arithmetic on jets supplies the derivatives.
 #pragma once
 
+#include "stablelik/math/extended.hpp"
 #include "stablelik/models/distribution.hpp"
 #include "stablelik/models/jet_arithmetic.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
+
+/// log(1 - exp(-H)), from log H.
+template <class V>
+STABLELIK_INLINE Jet<V> log_failure(const Jet<V>& log_hazard) noexcept {
+  return compose(Cloglog::log_cdf<2>(log_hazard.value), log_hazard);
+}
+STABLELIK_INLINE Jet<Extended> log_failure(const Jet<Extended>& log_hazard) noexcept {
+  const Curve<double> curve = Cloglog::log_cdf<2>(log_hazard.value.rounded());
+  return compose<Extended>({curve.value, curve.slope, curve.curvature}, log_hazard);
+}
 
 /// Where a link's tails count as far, and the log of its mean hazard from `start` over `width`.
 /// Both point outwards, in the upper tail in the lanes `upper`.
@@ -36,8 +47,8 @@ struct FarTail<Cloglog> {
   static STABLELIK_OUTLINE Jet<V> log_mean_hazard(const Jet<V>& start, const V& width,
                                                   const Mask<V>& upper) noexcept {
     const Jet<V> log_width = log_length(log<V>(width));
-    const Jet<V> log_lost = compose(Cloglog::log_cdf<2>(log_width.value), log_width);
-    const Jet<V> growth = jet_sum(length_jet(width), jet_sum(log_lost, log_width, -1));
+    const Jet<V> growth =
+        jet_sum(length_jet(width), jet_sum(log_failure(log_width), log_width, -1));
     return masked(jet_sum(start, growth), upper);
   }
 };
@@ -53,7 +64,7 @@ struct FarTail<Probit> {
                                                   const Mask<V>&) noexcept {
     const Jet<V> length = length_jet(width), end = jet_sum(start, length), one{1.0};
     Jet<V> at_start{0.0}, at_end{0.0}, hazard_slope = one;
-    for (int n = 7; n >= 1; --n) {
+    for (int n = all(start.value > 0x1p80) ? 1 : 7; n >= 1; --n) {
       at_start = scaled<V>(reciprocal(jet_sum(start, at_start)), n);
       at_end = scaled<V>(reciprocal(jet_sum(end, at_end)), n);
       hazard_slope = jet_sum(one, product(product(at_start, at_end), hazard_slope), -1.0 / n);
@@ -76,16 +87,13 @@ struct Stretch {
                             const Mask<V>& upper) noexcept
       // Outside these bounds the width changes no digit of any result through the mean.
       : log_mean_hazard(FarTail<Link>::template log_mean_hazard<V>(
-            start, min(max(length / scale, 0x1p-100), 0x1p1000), upper)),
+            start, min(max(length / scale, 0x1p-100), farthest<V>()), upper)),
         log_total_hazard(jet_sum(log_mean_hazard, log_length(log_ratio(length, scale)))) {}
 
   STABLELIK_INLINE Jet<V> total_hazard() const noexcept {
     return scaled(compose<V>({1.0, 1.0, 1.0}, log_total_hazard), exp<V>(log_total_hazard.value));
   }
-  /// log(1 - exp(-H))
-  STABLELIK_INLINE Jet<V> log_mass() const noexcept {
-    return compose(Cloglog::log_cdf<2>(log_total_hazard.value), log_total_hazard);
-  }
+  STABLELIK_INLINE Jet<V> log_mass() const noexcept { return log_failure(log_total_hazard); }
 };
 
 /// The term of a record, without its Jacobian. The range starts at z = `anchor` and the record
@@ -94,31 +102,23 @@ template <class Link, class V>
 STABLELIK_OUTLINE Jet<V> far_truncated_term(const V& anchor, const V& gap, const V& record_length,
                                             const V& range_length, const V& scale) noexcept {
   const Mask<V> upper = anchor > 0.0;
-  const V outwards = select(upper, 1.0, -1.0), distance = min(abs(anchor), 0x1p1000);
+  const V outwards = select(upper, 1.0, -1.0), distance = min(abs(anchor), farthest<V>());
   const Jet<V> start{distance, -outwards, -distance, 0.0, outwards, distance * 2.0};
   const Stretch<Link, V> approach(start, gap, scale, upper);
   const Stretch<Link, V> range(start, range_length, scale, upper);
-  const Stretch<Link, V> record(jet_sum(start, length_jet<V>(min(gap / scale, 0x1p1000))),
+  const Stretch<Link, V> record(jet_sum(start, length_jet<V>(min(gap / scale, farthest<V>()))),
                                 record_length, scale, upper);
 
   const Mask<V> exact = record_length == 0.0;
   const Jet<V> density = jet_sum(record.log_mean_hazard, log_length<V>(0.0));
   const Jet<V> own = jet_sum(masked(density, exact), masked(record.log_mass(), !exact));
-  const Jet<V> term =
+  Jet<V> term =
       jet_sum(jet_sum(own, range.log_mass(), -1), masked(approach.total_hazard(), gap > 0.0), -1);
 
-  // With the range infinitely far out, whatever has grown with the distance is infinite.
-  const Mask<V> remote = !is_finite(anchor);
-  const auto limit = [&](const V& x) {
-    return select(remote && abs(x) > 0x1p700, x * infinity, x);
-  };
-  const Mask<V> spike = remote && exact && gap == 0.0 && density.value > 0.0;
-  return {select(spike, infinity, limit(term.value)),
-          limit(term.d_eta),
-          limit(term.d_scale),
-          limit(term.d2_eta),
-          limit(term.d2_eta_scale),
-          limit(term.d2_scale)};
+  // From infinitely far, a growing hazard puts all the probability at the start of the range.
+  const Mask<V> spike = !is_finite(anchor) && exact && gap == 0.0 && density.value > 0.0;
+  term.value = select(spike, infinity, term.value);
+  return term;
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -36,14 +36,20 @@ STABLELIK_INLINE Jet<V> log_length(const V& value) noexcept {
   return {value, 0.0, -1.0, 0.0, 0.0, 1.0};
 }
 
+/// Adds two parts of a derivative. math/extended.hpp has a rule of its own.
+template <class V>
+STABLELIK_INLINE V derivative_sum(const V& a, const V& b) noexcept {
+  return a + b;
+}
+
 template <class V>
 STABLELIK_INLINE Jet<V> operator+(const Jet<V>& a, const Jet<V>& b) noexcept {
   return {a.value + b.value,
-          a.d_eta + b.d_eta,
-          a.d_scale + b.d_scale,
-          a.d2_eta + b.d2_eta,
-          a.d2_eta_scale + b.d2_eta_scale,
-          a.d2_scale + b.d2_scale};
+          derivative_sum(a.d_eta, b.d_eta),
+          derivative_sum(a.d_scale, b.d_scale),
+          derivative_sum(a.d2_eta, b.d2_eta),
+          derivative_sum(a.d2_eta_scale, b.d2_eta_scale),
+          derivative_sum(a.d2_scale, b.d2_scale)};
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -41,8 +41,8 @@ STABLELIK_OUTLINE Jet<V> product(const Jet<V>& a, const Jet<V>& b) noexcept {
 template <class V>
 STABLELIK_OUTLINE Jet<V> compose(const Curve<V>& f, const Jet<V>& x) noexcept {
   const auto second = [&](const V& both, const V& one, const V& other) {
-    return absorbing_product<V>(f.slope, both) +
-           absorbing_product<V>(absorbing_product<V>(f.curvature, one), other);
+    return derivative_sum(absorbing_product<V>(f.slope, both),
+                          absorbing_product<V>(absorbing_product<V>(f.curvature, one), other));
   };
   return {f.value,
           absorbing_product(f.slope, x.d_eta),

@@ -45,10 +45,18 @@ struct OrdinalEnds {
                         "must be finite");
       require.parameter(is_finite(effect_upper) || !(has_upper || is_nan(effect_upper)), 6,
                         "must be finite");
-      const Exact<V> intercepts = exact_sum<V>(above, -below);
-      const Exact<V> effects = exact_sum<V>(effect_upper, -effect_lower);
-      ends = {sum_of_three(below, eta, effect_lower), sum_of_three(above, eta, effect_upper),
-              (intercepts.rounded + effects.rounded) + (intercepts.error + effects.error)};
+      ends = with_effects(below, above, eta, effect_lower, effect_upper);
+      const Mask<V> lost_lower = has_lower && !is_finite(ends.lower),
+                    lost_upper = has_upper && !is_finite(ends.upper),
+                    lost_width = has_lower && has_upper && !is_finite(ends.width);
+      if (any(lost_lower || lost_upper || lost_width)) {
+        // No partial sum of quarters overflows.
+        const CellEnds<V> quarter = with_effects<V>(below * 0.25, above * 0.25, eta * 0.25,
+                                                    effect_lower * 0.25, effect_upper * 0.25);
+        ends = {select(lost_lower, quarter.lower * 4.0, ends.lower),
+                select(lost_upper, quarter.upper * 4.0, ends.upper),
+                select(lost_width, quarter.width * 4.0, ends.width)};
+      }
       require.parameter(ends.width >= 0.0 || !(has_lower && has_upper), 6,
                         "gives a negative width: effect_lower exceeds it by more than the gap "
                         "between the record's intercepts");
@@ -58,6 +66,16 @@ struct OrdinalEnds {
   }
 
  private:
+  template <class V>
+  static STABLELIK_INLINE CellEnds<V> with_effects(const V& below, const V& above, const V& eta,
+                                                   const V& effect_lower,
+                                                   const V& effect_upper) noexcept {
+    const Exact<V> intercepts = exact_sum<V>(above, -below);
+    const Exact<V> effects = exact_sum<V>(effect_upper, -effect_lower);
+    return {sum_of_three(below, eta, effect_lower), sum_of_three(above, eta, effect_upper),
+            (intercepts.rounded + effects.rounded) + (intercepts.error + effects.error)};
+  }
+
   template <class V>
   static STABLELIK_INLINE V sum_of_three(const V& a, const V& b, const V& c) noexcept {
     const Exact<V> partial = exact_sum(a, b);

@@ -71,7 +71,9 @@ struct GivenEta : Counts {
     const Mask<V> far = abs(eta) > bound;
     if (any(far)) {
       at.mean = select(far, exp<V>(eta), at.mean);
-      at.excess = select(far, count - at.mean, at.excess);
+      // The mean may overflow where the excess does not.
+      const V root = exp<V>(eta * 0.5), excess = (count * 0.5 - root * 0.5 * root) * 2.0;
+      at.excess = select(far, select(at.mean == infinity, excess, count - at.mean), at.excess);
       linear = select(count == 0.0 || at.mean == infinity, 0.0, linear);
     }
     return {linear - at.mean, at.excess, -at.mean};

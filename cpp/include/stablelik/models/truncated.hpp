@@ -8,6 +8,16 @@
 
 namespace stablelik::STABLELIK_TARGET {
 
+/// Whether no division by the scale or the prediction, and no difference, can overflow.
+template <class Standard, class V>
+STABLELIK_INLINE Mask<V> has_moderate_parameters(const V* in) noexcept {
+  if constexpr (Standard::takes_log) {
+    return min(in[3], 1.0) * select(in[2] > 0.0, min(in[2], 1.0), 1.0) > 0x1p-400;
+  }
+  if constexpr (Standard::logarithmic) return in[3] > 0x1p-400;
+  return in[3] > 0x1p-400 && abs(in[2]) + in[3] < 0x1p900;
+}
+
 /// The record's term less that of its range, which is a censored record too.
 template <class Standard, int Order>
 struct NearTruncation
@@ -17,6 +27,11 @@ struct NearTruncation
 
   template <class V>
   static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
+    return is_near(in) && has_moderate_parameters<Standard>(in);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE Mask<V> is_near(const V* in) noexcept {
     const V low = Standard::end_position(in[4], in[2], in[3]);
     const V high = Standard::end_position(in[5], in[2], in[3]);
     return low <= Tail::above && high >= Tail::below && high - low > 0x1p-9;
@@ -52,6 +67,11 @@ struct NarrowTruncation {
 
   template <class V>
   static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
+    return is_narrow(in) && has_moderate_parameters<Standard>(in);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE Mask<V> is_narrow(const V* in) noexcept {
     const V start = Standard::end_position(in[4], in[2], in[3]);
     const V slope = Standard::Link::template log_pdf<1>(start).slope;
     const V width = Standard::length(in[4], in[5]) / in[3];
@@ -78,6 +98,35 @@ STABLELIK_OUTLINE Jet<V> far_truncated_record(const V* in) noexcept {
   return jet;
 }
 
+/// Whether the record, clipped to its range, is so far out that its jet may overflow.
+template <class Standard, class V>
+STABLELIK_OUTLINE Mask<V> is_beyond_doubles(const V* in) noexcept {
+  return is_asymptotic<typename Standard::Link, V>(
+      Standard::template end_position<V>(max(in[0], in[4]), in[2], in[3]),
+      Standard::template end_position<V>(min(in[1], in[5]), in[2], in[3]));
+}
+
+/// The jet of any truncated record, by the same three methods, where doubles might overflow.
+template <class Standard>
+STABLELIK_INLINE Jet<Extended> extended_truncated_record(const double* in) noexcept {
+  if (NearTruncation<Standard, 2>::is_near(in)) {
+    double record[4], range[4];
+    NearTruncation<Standard, 2>::operands(in, record, range);
+    return jet_sum(extended_record<Standard>(record), extended_record<Standard>(range), -1);
+  }
+  if (NarrowTruncation<Standard, 2>::is_narrow(in)) {
+    return extended(narrow_truncated_record<Standard>(in));
+  }
+  const Extended record[] = {in[0], in[1], in[2], in[3], in[4], in[5]};
+  return far_truncated_record<Standard>(record);
+}
+
+template <class Standard>
+STABLELIK_OUTLINE void write_extended_truncation(const double* in, double* out) noexcept {
+  write_extended<Standard>(extended_truncated_record<Standard>(in), in, out);
+}
+
+/// Takes the ranges in a far tail, and all records with extreme parameters.
 template <class Standard, int Order>
 struct FarTruncation {
   static constexpr std::size_t registers = 2;
@@ -86,6 +135,13 @@ struct FarTruncation {
   template <class V>
   static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
     Standard::template write<Order>(far_truncated_record<Standard>(in), in[2], in[3], out);
+    Conjunction<V> valid;
+    Standard::check(in[2], in[3], 2, valid);
+    const Mask<V> extreme =
+        valid.holds && (!has_moderate_parameters<Standard>(in) || is_beyond_doubles<Standard>(in));
+    if (any(extreme)) {
+      for_each_lane<6, V>(write_extended_truncation<Standard>, extreme, in, out, outputs);
+    }
   }
 };
 

@@ -299,3 +299,61 @@ def test_randomized_scores_draw_their_fractions_lazily():
     np.testing.assert_array_equal(*scores)
     assert scores[0].max() < 0
     assert np.median(scores[0]) == pytest.approx(-0.6745, abs=0.04)
+
+
+EVERY_CALL = pytest.mark.parametrize(
+    "call",
+    [*ELEMENTWISE.values(), *TOTALS.values(), *ROW_TOTALS.values()],
+    ids=[*ELEMENTWISE, *TOTALS, *ROW_TOTALS],
+)
+
+
+@EVERY_CALL
+def test_the_same_call_has_the_same_token(call):
+    with dask.config.set({"tokenize.ensure-deterministic": True}):
+        assert call(lazy).name == call(lazy).name
+
+
+def test_other_calls_have_other_tokens():
+    level, eta = lazy(LEVEL), lazy(ETA)
+    results = [
+        function(level, intercepts, eta, link=link, invalid=invalid)
+        for function in (sl.ordinal.pointwise, sl.ordinal.loglik)
+        for intercepts in ([1.0, -1.0], [1.0, -1.5])
+        for link in ("logit", "probit")
+        for invalid in ("raise", "-inf")
+    ]
+    assert len({result.name for result in results}) == len(results)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, own: sl.ordinal.loglik(x(LEVEL), own([1.0, -1.0]), own(ETA), weights=own(Y)),
+        lambda x, own: sl.ordinal.pointwise(own(LEVEL), own([[1, -1], [2, 0]]), x(ETA)),
+        lambda x, own: sl.ordinal.derivatives(x(LEVEL), own([1.0, -1.0]), own(0.5)).d_eta,
+        lambda x, own: sl.ordinal.gradient(own(LEVEL), own([1.0, -1.0]), x(ETA)).d_intercepts,
+        lambda x, own: sl.censored.loglik(
+            left(x), own(DRAWS), own([0.7]), truncation=(own(Y - 1), 9)
+        ),
+        lambda x, own: sl.Observations.from_limits(x(Y), lloq=own(Y / 2), below=own(FLAGS)).upper,
+        lambda x, own: left(x)[own([3, 1, 700])].upper,
+        lambda x, own: sl.residuals.conditional(limits(x), own(ETA), own(Y)),
+        lambda x, own: sl.poisson.deviance(own(LEVEL), x(Y)),
+        lambda x, own: sl.sum(x(DRAWS), 0, weights=own([1, 2, 0, 4, 5])),
+        lambda x, own: sl.sum(own(ETA), weights=x(Y)),
+        lambda x, own: sl.special.xlogy(x(ETA), own(Y)),
+        lambda x, own: sl.links.logit.log_cell(x(Y), own(Y + 1), 1.0),
+    ],
+)
+def test_a_lazy_result_keeps_none_of_the_callers_arrays(call):
+    given = []
+
+    def own(values):
+        given.append(np.array(values))
+        return given[-1]
+
+    result = call(lazy, own)
+    for array in given:
+        array[...] = 0
+    assert_allclose(result.compute(), call(np.asarray, np.asarray), rtol=1e-13)

@@ -41,7 +41,7 @@ class Blocks:
         """The array whose chunks are function(*arguments' chunks). It may add last axes."""
         chunks = self.chunks if chunks is None else chunks
         return da.map_blocks(
-            _apply,
+            stablelik,
             *self.arguments,
             function=function,
             names=tuple(self.names),
@@ -49,7 +49,6 @@ class Blocks:
             chunks=chunks,
             new_axis=list(range(self.ndim, len(chunks))) or None,
             meta=np.empty((0,) * len(chunks)),
-            token="stablelik",
         )
 
     def map_several(self, function: Callable[..., Any], count: int) -> list[Any]:
@@ -66,7 +65,7 @@ class Blocks:
             (1,) if array.shape[at] == 1 else self.chunks[at] for at in range(-array.ndim, 0)
         )
         if not is_lazy(array):
-            return da.from_array(array, chunks)
+            return da.from_array(array, chunks)  # It takes a copy.
         known = range(-array.ndim, 0)
         return array.rechunk({at: chunks[at] for at in known if at not in self._unknown})
 
@@ -114,14 +113,17 @@ def _common_chunks(arrays: list[tuple[str, Any]], axis: int) -> Chunks:
     return tuple(np.diff(ends).tolist()) or (0,)
 
 
-def _apply(
+def stablelik(
     *blocks: Any,
     function: Callable[..., Any],
     names: tuple[str, ...],
     unknown: tuple[int, ...],
     block_info: Any = None,
 ) -> Any:
-    """Runs on a worker, and gives a bad entry its index in the whole array."""
+    """Runs on a worker, and gives a bad entry its index in the whole array.
+
+    Dask names the tasks after this function.
+    """
     for axis in unknown:
         lengths = {
             names[at]: np.shape(blocks[at])[axis]

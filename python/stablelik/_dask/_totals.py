@@ -14,7 +14,7 @@ from .._errors import DomainError
 from .._model import Inputs, Model
 from ..ordinal._likelihood import _intercept_gradient
 from ._blocks import Blocks, read
-from ._values import model_blocks
+from ._values import model_blocks, owned
 
 
 def model_total(
@@ -22,7 +22,7 @@ def model_total(
 ) -> Any:
     """What `Model.total` returns."""
     model, blocks = model_blocks(model, inputs, weights)
-    function = partial(_model_sums, model, invalid, table)
+    function = partial(_model_sums, model, invalid, owned(table))
     # A call on no records shows which axes a total keeps.
     empty = (None if x is None else np.empty((0,) * np.ndim(x)) for x in blocks.arguments)
     kept = function(*empty)[0].ndim if blocks.ndim else 0

@@ -4,10 +4,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from dask.tokenize import normalize_token
+
 from .. import _core
 from .._arguments import Floats
 from .._model import Inputs, Model
 from ._blocks import Blocks
+
+
+@normalize_token.register(Model)
+def _describe(model: Model) -> Any:
+    """Dask would give the kernels' capsules a new random token in each call."""
+    return normalize_token(model.__reduce__())
+
+
+def owned(table: Floats | None) -> Floats | None:
+    """The caller may change the intercepts before the result is computed."""
+    return None if table is None else table.copy()
 
 
 def model_blocks(model: Model, inputs: Inputs, weights: Any) -> tuple[Model, Blocks]:
@@ -29,7 +42,7 @@ def model_fields(
 ) -> list[Any]:
     """What `_core.map` returns."""
     model, blocks = model_blocks(model, inputs, weights)
-    function = partial(_fields, model, order, invalid, table, options)
+    function = partial(_fields, model, order, invalid, owned(table), options)
     return blocks.map_several(function, options[0].bit_count())
 
 

@@ -15,8 +15,8 @@ import stablelik as sl
 from stablelik.accuracy import _cells, _distributions, _records
 from stablelik.accuracy._units import bits_of
 
-SEED, SIZE = map(int, os.environ.get("STABLELIK_SEARCH", "0,6").split(","))
-RECORDS = 4000 * SIZE
+SEED, SIZE = map(int, os.environ.get("STABLELIK_SEARCH", "0,3").split(","))
+RECORDS = 8000 * SIZE
 LARGEST = np.finfo(float).max
 #: Further out than this, exp(-exp(z)) is too dear for mpmath, and only NaN is looked for.
 REACH = 1600

@@ -48,6 +48,10 @@ def test_docstrings(name):
     module = importlib.import_module(name)
     names = {"np": np, "sl": sl}
     tests = doctest.DocTestFinder().find(module, globs=names)
+    # It also passes over the methods of a class that names a public module as its own.
+    for value in vars(module).values():
+        if inspect.isclass(value) and value.__module__ == name and "._" not in name:
+            tests += doctest.DocTestFinder().find(value, module=False, globs=names)
     # The finder passes over ufuncs.
     links = [value for value in vars(module).values() if isinstance(value, sl.links.Link)]
     for ufunc in (value for owner in (module, *links) for value in vars(owner).values()):

@@ -50,7 +50,7 @@ def test_every_combination_is_the_maximum(effects, grouped, censored, extras):
     if grouped:
         options["groups"], oracle.groups = groups, groups
         options["nodes"] = oracle.nodes = 1 if censored else 4
-    fit = sl.ordinal.fit(sl.Observations(lower, upper), X, link=link, **options)
+    fit = sl.ordinal.fit(sl.Observations(lower, upper), X, link=link, closed="both", **options)
 
     if grouped:
         oracle.modes = np.bincount(fit.group_labels, fit.group_effects, 30)
@@ -127,7 +127,7 @@ def test_two_threads_and_any_width_give_the_dense_answer(n_columns):
     threads = sl.get_num_threads()
     try:
         sl.set_num_threads(3)
-        fit = sl.ordinal.fit(sl.Observations(y, upper), X)
+        fit = sl.ordinal.fit(sl.Observations(y, upper), X, closed="both")
     finally:
         sl.set_num_threads(threads)
     ranges = level_ranges(fit.levels, y, upper)
@@ -179,8 +179,9 @@ def test_nearly_collinear_columns_keep_their_digits():
     assert_allclose(mixed.intercept_se, fit.intercept_se, rtol=1e-6)
 
 
-def test_numbers_are_never_rounded():
-    assert len(sl.ordinal.fit([1.0, np.nextafter(1.0, 2), 1.0, 0.0, -0.0]).levels) == 3
+def test_every_double_can_be_kept():
+    y = [1.0, np.nextafter(1.0, 2), 1.0, 0.0, -0.0]
+    assert len(sl.ordinal.fit(y, merge_ties=False).levels) == 3
     assert sl.ordinal.fit(np.array([0, 1, 1]) + 2**60).levels.tolist() == [2**60, 2**60 + 1]
 
 

@@ -34,8 +34,8 @@ def test_left_censoring_is_strict_and_mirrors_right_censoring():
     assert_allclose(left.intercept_se, right.intercept_se[::-1], rtol=1e-7)
 
 
-def test_intervals_are_closed():
-    fit = sl.ordinal.fit(sl.Observations([0, 1, 1, 3], [1, 1, 2, 4]))
+def test_closed_intervals_share_their_ends():
+    fit = sl.ordinal.fit(sl.Observations([0, 1, 1, 3], [1, 1, 2, 4]), closed="both")
     assert fit.level_bounds.tolist() == [[1, 1], [3, 4]]
     assert_allclose(fit.predict_proba(), [[0.75, 0.25]])
 
@@ -103,7 +103,7 @@ def test_intervals_off_the_band(n, reach, rtol):
     rank = np.argsort(np.argsort(y))
     spans = rng.integers(reach, size=(2, n)) * (rng.random(n) < 0.35)
     lower, upper = rank - spans[0] * 1.0, rank + spans[1] * 1.0
-    fit = sl.ordinal.fit(sl.Observations(lower, upper), X)
+    fit = sl.ordinal.fit(sl.Observations(lower, upper), X, closed="both")
     ranges = level_ranges(fit.levels, lower, upper)
     gradient, information = logit_information(*ranges, X, fit.intercepts, fit.coef)
     cov, count = np.linalg.inv(information), len(fit.intercepts)

@@ -97,9 +97,15 @@ def test_a_continuous_outcome_keeps_every_level():
     assert_array_equal(fit.levels, np.sort(y))
     assert_allclose(fit.gamma[:, 0], fit.constraint_coef * fit.levels[1:])
     assert f"{fit.pooled_levels} pools" in fit.summary()
-    rank = np.argsort(np.argsort(y))
-    oracle = Oracle(rank, rank, X, Z=z[:, None], shape=fit.levels[1:])
-    assert_allclose(fit.loglik, oracle.loglik(oracle.pack(fit)), rtol=1e-10)
+
+    # The pooled model, times the parallel fit's probability of each level given its pool.
+    rank, knots = np.argsort(np.argsort(y)), fit._fitted.found.knots
+    pool, parallel = np.searchsorted(knots, rank), sl.ordinal.fit(y, X)
+    pooled = Oracle(pool, pool, X, Z=z[:, None], shape=fit.levels[1:][knots])
+    shares = parallel.loglik - sl.ordinal.fit(pool, X).loglik
+    estimates = np.concatenate([fit.intercepts[knots], fit.coef, fit.constraint_coef])
+    assert_allclose(fit.loglik, pooled.loglik(estimates) + shares, rtol=1e-10)
+
     at = np.array([-3.0, 0.0, 3.0])
     found = fit.predict_exceedance([[0, 0], [0, 1]], at, nonproportional=[0, 1])
     assert_allclose(found, special.expit([-at, 0.3 - 1.4 * at]), atol=0.015)
@@ -126,7 +132,7 @@ def test_pooling_can_be_turned_off():
     pooled, exact = (sl.ordinal.fit(y, X, pool=pool, **options) for pool in (True, False))
     assert exact.pooled_levels is None
     assert pooled.pooled_levels < len(exact.levels) == len(pooled.levels)
-    assert 0 < exact.loglik - pooled.loglik < 20
+    assert abs(exact.loglik - pooled.loglik) < 20
     assert_allclose(pooled.constraint_coef, exact.constraint_coef, rtol=0.03)
     assert_allclose(pooled.intercept_se, exact.intercept_se, rtol=0.01)
 
@@ -156,5 +162,5 @@ def test_a_pooled_fit_gains_what_its_test_says(is_binary):
     y = rng.logistic(size=20_000) / (1 + 0.2 * z)
     fit = sl.ordinal.fit(y, z, nonproportional=z, constraint=identity)
     gain = 2 * (fit.loglik - sl.ordinal.fit(y, z).loglik)
-    assert_allclose(gain, fit.parallel_test()["n0"].statistic, rtol=0.3)
+    assert_allclose(gain, fit.parallel_test()["n0"].statistic, rtol=1e-8)
     assert fit.predict_proba([z.min(), z.max()], nonproportional=[z.min(), z.max()]).min() > 0

@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import stablelik as sl
 from ordinal_oracle import LINKS, Oracle, simulate
-from stablelik.ordinal import _information
 
 EXACT_CDF = {
     "logit": lambda x: 1 / (1 + mpmath.exp(-x)),
@@ -75,12 +74,12 @@ def test_gradient_and_hessian_match_high_precision_differences(link, nodes, effe
     theta, oracle.modes = oracle.pack(fit), fit.group_effects
 
     # Along d = cov @ c, the slope is the error in c'θ and the curvature is −c' cov c.
-    covariance = fit._covariance
+    covariance = fit._fitted.covariance
     weights = np.array([0.7, -1.1]) @ covariance.coef_rows
     weights[-1] = 0.9
     border = covariance.information.border_cov @ weights
     internal = np.concatenate([covariance.information.regression() @ border, border])
-    records, centre = covariance.records, fit._found.parameters
+    records, centre = covariance.records, fit._fitted.found.parameters
     moved = covariance.coordinates.estimates(records, centre + 1e-3 * internal)
     gamma = moved.get("gamma", np.zeros(0)).ravel()[: 1 if effects == "constrained" else None]
     parts = [moved["intercepts"], moved["coef"], gamma, [moved["group_sd"]]]
@@ -158,7 +157,7 @@ def test_a_continuous_outcome_matches_the_dense_model():
 
 
 def test_interpolated_intercept_errors_are_close_to_exact_ones():
-    X, y, groups = grouped(7, 3 * _information._EXACT_VARIANCES, 100, 1.0)
+    X, y, groups = grouped(7, 3000, 100, 1.0)
     fit = sl.ordinal.fit(y, X, groups=groups)
     indices = np.unique(np.geomspace(1, len(y) - 2, 40).astype(int))
     exact = np.sqrt(fit.joint_cov(indices).diagonal()[:-2])

@@ -15,6 +15,7 @@ from ._cpp import get_cmake_dir, get_include
 from ._derivatives import Derivatives
 from ._errors import ConvergenceError, DomainError
 from ._observations import Observations
+from ._stored import load
 from ._sum import sum
 
 __version__: str = _core.version
@@ -30,6 +31,7 @@ __all__ = [
     "get_include",
     "get_num_threads",
     "links",
+    "load",
     "ordinal",
     "plot",
     "poisson",

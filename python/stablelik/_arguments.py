@@ -1,6 +1,5 @@
 """Users' arguments as plain arrays, and the errors for those that are not fit for use."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
@@ -10,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import DomainError
+from ._labels import check_aligned as check_aligned
+from ._labels import is_lazy as is_lazy
+from ._labels import pandas_index
 
 Floats = NDArray[np.float64]
 T = TypeVar("T")
@@ -21,15 +23,6 @@ def bad_entry(name: str, index: tuple[int, ...], value: object, rule: str) -> Do
     error = DomainError(f"{name}{subscript} is {value}: it {rule}")
     error.entry = name, index, value, rule
     return error
-
-
-def is_lazy(*values: Any) -> bool:
-    """Whether any of these is a Dask collection."""
-    dask = sys.modules.get("dask")
-    return dask is not None and any(
-        hasattr(type(value), "__dask_graph__") and dask.is_dask_collection(value)
-        for value in values
-    )
 
 
 def require(holds: Any, name: str, values: Any, rule: str) -> None:
@@ -78,43 +71,6 @@ def _objects_as_floats(name: str, array: NDArray[Any]) -> Floats:
             index = tuple(map(int, np.unravel_index(at, array.shape)))
             raise bad_entry(name, index, repr(entry), "must be a number")
     return floats
-
-
-def pandas_index(value: object) -> Any:
-    """The labels of the records of a pandas Series or of Observations made from one, or None."""
-    index = getattr(value, "index", None)
-    return index if hasattr(type(index), "equals") else None
-
-
-def _may_have_lazy_index(collection: Any) -> bool:
-    """A Dask Series, or an array made from one, whose chunks' sizes are then unknown."""
-    size = getattr(collection, "size", None)
-    return hasattr(type(collection), "divisions") or (isinstance(size, float) and np.isnan(size))
-
-
-def check_aligned(arguments: Iterable[tuple[str, object]]) -> Any:
-    """Refuse pandas objects whose indexes differ, and return the index that they share, if any."""
-    arguments = list(arguments)
-    indexes = [
-        (name, index)
-        for name, value in arguments
-        if type(value) is not np.ndarray and (index := pandas_index(value)) is not None
-    ]
-    for name, value in arguments if indexes and "dask" in sys.modules else ():
-        if is_lazy(value) and _may_have_lazy_index(value):
-            raise DomainError(
-                f"{indexes[0][0]} has a pandas index, which cannot be compared with that of the "
-                f"lazy {name}. Make both Dask Series with the same partitions, or pass .to_numpy() "
-                "and .to_dask_array(lengths=True) if their order is already right."
-            )
-    for name, index in indexes[1:]:
-        if not index.equals(indexes[0][1]):
-            raise DomainError(
-                f"{indexes[0][0]} and {name} have different pandas indexes, and records are "
-                "matched by position. Align them with .reindex() or .loc[], or pass .to_numpy() "
-                "if their order is already right."
-            )
-    return indexes[0][1] if indexes else None
 
 
 def check_shapes(

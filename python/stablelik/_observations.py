@@ -1,13 +1,19 @@
 """Censored data."""
 
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import Floats, as_array, check_aligned, check_shapes, is_lazy, require
+from ._labels import Axes, labels_from_plain, labels_to_plain
+from ._stored import FORMAT, read_state
+from ._ties import within_rounding
 
 Flags = NDArray[np.bool_]
+T = TypeVar("T")
+
+_STORED_ARRAYS = ("lower", "upper", "lloq", "uloq")
 
 
 class Observations:
@@ -26,25 +32,30 @@ class Observations:
 
     __module__ = "stablelik"
     __slots__ = ("_ends", "_index", "_limits", "_lower", "_upper")
-    #: What `_lower` and `_upper` are read-only views of. torch.compile needs writeable arrays.
+    #: `_lower` and `_upper`. Users get read-only views, since torch.compile needs these writeable.
     _ends: tuple[Floats, ...]
     _lower: Floats
     _upper: Floats
     _limits: tuple[Floats | None, Floats | None]
+    #: The pandas index, or xarray's `Axes`, that the records came with.
     _index: Any
 
     def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
         if is_lazy(lower, upper):
-            self.__setstate__(_lazy_state(Observations, lower=lower, upper=upper))
+            self._hold(_lazy_state(Observations, lower=lower, upper=upper))
             return
         (lowers, uppers), shape, index = _read(lower=lower, upper=upper)
         require(lowers < np.inf, "lower", lowers, "must be finite or -inf")
         require(uppers > -np.inf, "upper", uppers, "must be finite or inf")
-        require(lowers <= uppers, "lower", lowers, "must not exceed upper")
+        if not np.all(in_order := lowers <= uppers):
+            require(
+                in_order | within_rounding(lowers, uppers), "lower", lowers, "must not exceed upper"
+            )
+            lowers = np.where(in_order, lowers, np.asarray(uppers, np.float64))
         ends = (
             np.array(np.broadcast_to(end, shape), np.float64, order="C") for end in (lowers, uppers)
         )
-        self.__setstate__((*ends, None, None, index))
+        self._hold((*ends, None, None, index))
 
     @classmethod
     def left_censored(cls, values: ArrayLike, *, censored: ArrayLike) -> Self:
@@ -94,7 +105,8 @@ class Observations:
 
         A limit, one number or one per record, comes with its flags. A flagged record's value is
         ignored and may be NaN. An unflagged value at its limit is quantified, and one beyond it is
-        an error. A record without a limit has -inf or inf for it.
+        an error; a value that differs from its limit only by rounding, as 0.7 in float32 does from
+        0.7, is at the limit. A record without a limit has -inf or inf for it.
 
         >>> obs = sl.Observations.from_limits([1.8, np.nan], lloq=0.5, below=[False, True])
         >>> obs.upper
@@ -124,12 +136,13 @@ class Observations:
         require(~is_below | (low > -np.inf), "lloq", low, "must be finite where below is set")
         require(~is_above | (high < np.inf), "uloq", high, "must be finite where above is set")
         require(flagged | np.isfinite(numbers), "values", numbers, "must be finite, or flagged")
-        require(
-            flagged | (numbers >= low), "values", numbers, "is under lloq, but below is not set"
-        )
-        require(
-            flagged | (numbers <= high), "values", numbers, "is over uloq, but above is not set"
-        )
+        for limit, is_inside, rule in (
+            (low, flagged | (numbers >= low), "is under lloq, but below is not set"),
+            (high, flagged | (numbers <= high), "is over uloq, but above is not set"),
+        ):
+            if not np.all(is_inside):
+                require(is_inside | within_rounding(numbers, limit), "values", numbers, rule)
+                numbers = np.where(is_inside, numbers, np.asarray(limit, np.float64))
         return cls._from_values(numbers, is_below, is_above, low, high, index, (low, high))
 
     @classmethod
@@ -155,13 +168,22 @@ class Observations:
     @classmethod
     def _from_state(cls, state: tuple[Any, ...]) -> Self:
         made = object.__new__(cls)
-        made.__setstate__(state)
+        made._hold(state)
         return made
 
-    def __getstate__(self) -> tuple[Any, ...]:
+    def __getstate__(self) -> dict[str, Any]:
+        *arrays, labels = self._state()
+        stored = dict(zip(_STORED_ARRAYS, arrays, strict=True))
+        return {"format": FORMAT, **stored, "labels": labels_to_plain(labels)}
+
+    def __setstate__(self, state: Any) -> None:
+        state = read_state("Observations", state)
+        self._hold((*(state[name] for name in _STORED_ARRAYS), labels_from_plain(state["labels"])))
+
+    def _state(self) -> tuple[Any, ...]:
         return *self._ends, *self._limits, self._index
 
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
+    def _hold(self, state: tuple[Any, ...]) -> None:
         *arrays, self._index = state
         if is_lazy(arrays[0]):
             self._ends, self._limits = (arrays[0], arrays[1]), (arrays[2], arrays[3])
@@ -169,23 +191,26 @@ class Observations:
             return
         shape = np.shape(arrays[0])
         self._ends = tuple(np.require(end, requirements=["C", "W"]) for end in arrays[:2])
-        self._lower, self._upper = (_frozen(end, shape) for end in self._ends)
-        lloq, uloq = (None if limit is None else _frozen(limit, shape) for limit in arrays[2:])
+        self._lower, self._upper = self._ends
+        lloq, uloq = (
+            None if limit is None else np.broadcast_to(np.require(limit, requirements="W"), shape)
+            for limit in arrays[2:]
+        )
         self._limits = lloq, uloq
 
     @property
     def lower(self) -> Floats:
         """Each record's lower end: its value if exact, and -inf if open."""
-        if is_lazy(self._lower):
+        if not isinstance(self._lower, np.ndarray) and is_lazy(self._lower):
             from ._dask import plain_blocks
 
             return cast(Floats, plain_blocks(self._lower))
-        return self._lower
+        return _read_only(self._lower)
 
     @property
     def upper(self) -> Floats:
         """Each record's upper end: its value if exact, and inf if open."""
-        return self._upper
+        return _read_only(self._upper)
 
     @property
     def below(self) -> Flags:
@@ -200,17 +225,17 @@ class Observations:
     @property
     def lloq(self) -> Floats | None:
         """Each record's lower limit of quantification, or -inf; None unless from `from_limits`."""
-        return self._limits[0]
+        return _read_only(self._limits[0])
 
     @property
     def uloq(self) -> Floats | None:
         """Each record's upper limit of quantification, or inf; None unless from `from_limits`."""
-        return self._limits[1]
+        return _read_only(self._limits[1])
 
     @property
     def index(self) -> Any:
         """The pandas index that the records came with, or None. Other arguments must share it."""
-        return self._index
+        return None if isinstance(self._index, Axes) else self._index
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -226,9 +251,11 @@ class Observations:
             lazy = (self.lower, self._upper, *self._limits)
             return self._from_state((*(None if x is None else x[key] for x in lazy), None))
         check_aligned([("obs", self), ("the selection", key if _is_mask(key) else None)])
-        *arrays, index = self.__getstate__()
+        *arrays, index = self._state()
         picked: list[Any] = [None if array is None else np.asarray(array[key]) for array in arrays]
-        if index is not None:
+        if isinstance(index, Axes):
+            index = _select_axes(index, key, np.ndim(picked[0]))
+        elif index is not None:
             still_rows = len(self.shape) == np.ndim(picked[0]) == 1
             index = index[np.arange(len(index))[key]] if still_rows else None
         return self._from_state((*picked, index))
@@ -256,7 +283,7 @@ class Observations:
             return self
         import dask
 
-        return self._from_state(dask.persist(*self.__getstate__()))
+        return self._from_state(dask.persist(*self._state()))
 
     def __repr__(self) -> str:
         if is_lazy(self._lower):
@@ -283,6 +310,15 @@ def _read(**arguments: Any) -> tuple[list[NDArray[Any]], tuple[int, ...], Any]:
     return list(arrays.values()), shape, index
 
 
+def _select_axes(axes: Axes, key: Any, ndim: int) -> Axes | None:
+    """The labels that remain, if the key picks along the first axis alone."""
+    if isinstance(key, tuple) or ndim != len(axes.dims):
+        return None
+    first = axes.indexes[0]
+    picked = None if first is None else first[np.arange(len(first))[key]]
+    return Axes(axes.dims, (picked, *axes.indexes[1:]))
+
+
 def _flags(name: str, array: NDArray[Any]) -> Flags:
     if array.dtype != bool:
         require((array == 0) | (array == 1), name, array, "must be a boolean, 0 or 1")
@@ -293,6 +329,6 @@ def _is_mask(key: Any) -> bool:
     return getattr(getattr(key, "dtype", None), "kind", None) == "b"
 
 
-def _frozen(array: Floats, shape: tuple[int, ...]) -> Floats:
-    """A view that cannot be made writeable."""
-    return np.broadcast_to(np.asarray(array.data.toreadonly()), shape)
+def _read_only(array: T) -> T:
+    """A new view each time: torch.compile makes any array that it meets writeable."""
+    return cast(T, np.broadcast_to(array, array.shape)) if isinstance(array, np.ndarray) else array

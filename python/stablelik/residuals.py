@@ -15,7 +15,9 @@ from ._arguments import check_aligned, check_shapes, is_lazy
 from ._errors import DomainError
 from ._model import Inputs, Model
 from ._observations import Observations
-from .censored._likelihood import Truncation, distribution_name, read_truncation
+from ._random import LEAST_FRACTION, derived_seed, draw_fractions
+from .censored._likelihood import distribution_name
+from .censored._truncation import TruncatedModel, Truncation, read_truncation
 
 __all__ = ["bql_probability", "conditional", "quantile", "randomized"]
 
@@ -124,8 +126,8 @@ def randomized(
 
     >>> obs = sl.Observations([-np.inf, 1.0], [-40.0, 1.0])
     >>> sl.residuals.randomized(obs, 0.0, 1.0, rng=0, repeats=2).round(2)
-    array([[-40.03,   1.  ],
-           [-40.1 ,   1.  ]])
+    array([[-40.05,   1.  ],
+           [-40.03,   1.  ]])
     """
     inputs = _record_inputs(obs, prediction, scale, truncation)
     shape = obs.shape
@@ -135,26 +137,20 @@ def randomized(
         if operator.index(repeats) < 0:
             raise DomainError(f"repeats is {repeats}: it must be at least 0")
         shape = (repeats, *shape)
-    generator = np.random.default_rng(rng)
-    # People simulate data and randomize scores with one seed. Without this offset, each record's
-    # draw would be the very number that made its time or its noise.
-    generator.random()
-    # A draw of 0 would score -inf. It is moved to the middle of its step of 2^-53.
     if is_lazy(*inputs):
         import dask.array
 
-        lazy_generator = dask.array.random.default_rng(int(generator.integers(2**63)))
-        fractions = np.maximum(lazy_generator.random(shape), 2.0**-54)
+        generator = dask.array.random.default_rng(derived_seed(rng))
+        fractions = np.maximum(generator.random(shape), LEAST_FRACTION)
     else:
-        fractions = generator.random(shape)
-        np.maximum(fractions, 2.0**-54, out=fractions)
+        fractions = draw_fractions(rng, shape)
     return _model(dist, "quantile").pointwise((*inputs, fractions))
 
 
 @cache
 def _model(dist: str, kind: str) -> Model:
     names = (*_RECORD_INPUTS, *_OWN_INPUTS[kind])
-    return Model(f"residuals/{distribution_name(dist)}/{kind}", names, data=names[:2])
+    return TruncatedModel(f"residuals/{distribution_name(dist)}/{kind}", names, data=names[:2])
 
 
 def _record_inputs(
@@ -164,7 +160,7 @@ def _record_inputs(
         raise TypeError("obs must be sl.Observations; exact values y are sl.Observations(y, y)")
     ends = (-np.inf, np.inf) if truncation is None else read_truncation(truncation)
     inputs = (obs.lower, obs.upper, prediction, scale, *ends)
-    if obs.index is not None:
+    if obs._index is not None:
         named = zip(_RECORD_INPUTS, inputs, strict=True)
         check_aligned([("obs", obs), *named, ("fraction", fraction)])
     return inputs

@@ -1,7 +1,7 @@
 """The well-conditioned coordinates that a fit works in, and the check that they exist."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,9 @@ class Basis:
                 block[:, rows] = self.rotation.T @ block[:, rows]
         return block
 
+    def to_plain(self) -> dict[str, Floats | None]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     @cached_property
     def transform(self) -> Floats:
         """T in coef = T @ internal. The user's intercept is the internal one − centre @ coef."""
@@ -76,6 +79,10 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
     """
     if not design.columns:
         return _NO_COLUMNS
+    n_used = design.n_records if weights is None else np.count_nonzero(weights)
+    n_coefficients = len(design.columns) + design.encoder.intercept
+    if check_rank and 1 < n_used < n_coefficients:
+        raise DomainError(f"{n_used} records cannot determine {n_coefficients} coefficients.")
     total = float(design.n_records if weights is None else weights.sum())
     summaries = design.summaries(weights)
     centre, spread, gram, first_constant = _core.design_scaling(
@@ -88,7 +95,7 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
 
     triangle = _triangular_factor(design, weights, centre, spread) / np.sqrt(total)
     magnitude = np.abs(summaries[:, :2]).max(axis=1)
-    _check_rank(design, weights, triangle, design.resolution * magnitude / spread)
+    _check_rank(design, triangle, design.resolution * magnitude / spread)
     rotation = np.asarray(np.linalg.inv(triangle), np.float64)
     return Basis(centre, spread, rotation, gram)
 
@@ -124,12 +131,8 @@ def _refuse_constant(design: Design, index: int, values: Floats) -> None:
     )
 
 
-def _check_rank(design: Design, weights: Floats | None, triangle: Floats, noise: Floats) -> None:
+def _check_rank(design: Design, triangle: Floats, noise: Floats) -> None:
     """Refuse the first column that the earlier ones explain, up to the data's own rounding."""
-    n_used = design.n_records if weights is None else np.count_nonzero(weights)
-    n_coefficients = len(noise) + design.encoder.intercept
-    if n_used < n_coefficients:
-        raise DomainError(f"{n_used} records cannot determine {n_coefficients} coefficients.")
     inverse = np.zeros_like(triangle)
     for j, name in enumerate(design.names):
         combination = inverse[:j, :j] @ triangle[:j, j]

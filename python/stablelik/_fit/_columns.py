@@ -1,7 +1,7 @@
-"""Columns of users' tables as finite doubles, or an error that names the column."""
+"""A value for each record, as finite doubles or as labels, or an error that names the column."""
 
-import datetime
-from collections.abc import Mapping
+import math
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,127 +10,221 @@ from numpy.typing import NDArray
 from .._arguments import Floats as Floats
 from .._arguments import is_lazy
 from .._errors import DomainError
+from ._tables import Column, is_missing, read_column
+from ._tables import Indices as Indices
 
 _FACTOR_CURE = "to use it as a factor, give X as a formula and the table as data="
+#: What NONMEM, SAS and spreadsheets write for a missing entry.
+BLANKS = (".", "")
 
 
-def is_table(value: object) -> bool:
-    """Whether this is a data frame or a dictionary of columns."""
-    if type(value).__name__ == "LazyFrame":
-        raise DomainError("A polars LazyFrame holds no data yet: pass its .collect().")
-    return hasattr(value, "columns") or isinstance(value, Mapping)
+@dataclass(frozen=True)
+class Rows:
+    """The `used` ones among `total` records, or all if that is None. The others are never read."""
+
+    total: int
+    used: Indices | None = None
+
+    def __len__(self) -> int:
+        return self.total if self.used is None else len(self.used)
+
+    def take(self, array: Any) -> Any:
+        return array if self.used is None else array[self.used]
+
+    def position(self, index: Any) -> Any:
+        """Where a used record stands in the caller's data."""
+        return index if self.used is None else self.used[index]
+
+    def spread(self, values: Floats) -> Floats:
+        """Values of the used records, along the last axis, among NaN for the others."""
+        if self.used is None:
+            return values
+        full = np.full((*values.shape[:-1], self.total), np.nan)
+        full[..., self.used] = values
+        return full
+
+    def read(self, name: str, value: Any) -> Column:
+        """The used entries of a column, or of one value that holds for every record."""
+        column = value if isinstance(value, Column) else read_column(value)
+        shape = column.values.shape
+        if shape == ():
+            return Column(np.broadcast_to(column.values, len(self)))
+        if len(shape) > 1:
+            raise DomainError(f"{name} must have one value per record, but has shape {shape}.")
+        if shape[0] != self.total:
+            raise DomainError(f"{name} has {shape[0]} values, but there are {self.total} records.")
+        return column if self.used is None else column.take(self.used)
+
+    def refuse(self, name: str, index: int, value: object) -> NoReturn:
+        """Raise the error for a missing or infinite entry of a used record; `...` has no value."""
+        shown = "missing" if value is ... else repr(value) if isinstance(value, str) else value
+        raise DomainError(
+            f"{name} is {shown} at index "
+            f"{self.position(index)}: missing and infinite values are not allowed. No record is "
+            "dropped silently, so remove it, fill it in, or give it a weight of 0."
+        )
+
+    def check_finite(self, name: str, values: NDArray[Any]) -> None:
+        finite = np.isfinite(values)
+        if not finite.all():
+            index = int(finite.argmin())
+            self.refuse(name, index, values[index])
 
 
-def labels_of(table: Any) -> list[Any]:
-    """The labels of a table's columns."""
-    return list(table if isinstance(table, Mapping) else table.columns)
-
-
-def is_categorical(column: object) -> bool:
-    """Whether this is a categorical column of pandas or polars."""
-    return hasattr(getattr(column, "dtype", None), "categories")
-
-
-def to_array(column: Any) -> NDArray[Any]:
-    """A column as an array, with dates as seconds since 1970 (UTC) and durations as seconds."""
-    if np.ma.isMaskedArray(column):
-        return np.where(np.ma.getmaskarray(column), np.nan, to_array(column.data))
-    if getattr(getattr(column, "dtype", None), "tz", None) is not None:
-        column = np.asarray(column, dtype=f"datetime64[{column.dtype.unit}]")  # in UTC
-    array = np.asarray(column)
-    if array.dtype == object and array.size and isinstance(array.flat[0], datetime.date):
-        naive = getattr(array.flat[0], "tzinfo", None) is None
-        array = array.astype("datetime64[us]") if naive else array
-    if array.dtype.kind == "M":
-        array = array - np.datetime64(0, "s")
-    if array.dtype.kind == "m":
-        array = array / np.timedelta64(1, "s")
-    return array
-
-
-def refuse_entry(name: str, index: int, value: object) -> NoReturn:
-    """Raise the error for a missing or infinite entry."""
-    raise DomainError(
-        f"{name} is {value} at index {index}: missing and infinite values are not allowed. "
-        "No record is dropped silently, so remove it or fill it in."
-    )
-
-
-def check_finite(name: str, values: Floats) -> None:
-    """Refuse a column with a NaN or an infinity."""
-    finite = np.isfinite(values)
-    if not finite.all():
-        index = int(finite.argmin())
-        refuse_entry(name, index, values[index])
-
-
-def to_floats(name: str, column: Any) -> Floats:
-    """One column as doubles, not copied if it holds doubles already."""
-    if (
-        type(column) is np.ndarray
-        and column.dtype == np.float64
-        and column.ndim == 1
-        and column.flags.aligned
-    ):
-        return column
-    if is_categorical(column):
+def to_numbers(name: str, column: Column, rows: Rows) -> NDArray[Any]:
+    """A column's real numbers, in their own type."""
+    if column.categories is not None:
         raise DomainError(f"{name} is categorical, and must be numeric: {_FACTOR_CURE}.")
-    array = to_array(column)
-    if array.ndim != 1:
-        raise DomainError(f"{name} must have one value per record, but has shape {array.shape}.")
-    if array.dtype.kind not in "biuf":
-        _check_numbers(name, array)
-    return np.require(array, np.float64, "A")
+    values = column.numbers()
+    if values.dtype.kind in "biuf":
+        return values
+    # The first entry that spells no number says more than the first that is merely text.
+    for index, entry in enumerate(values.tolist()):
+        if is_missing(entry) or (isinstance(entry, str) and entry.strip() in BLANKS):
+            rows.refuse(name, index, entry)
+        if not spells_number(entry):
+            rule = f"numeric: {_FACTOR_CURE}" if isinstance(entry, str) else "a real number"
+            raise DomainError(
+                f"{name} is {entry!r} at index {rows.position(index)}, and must be {rule}."
+            )
+    for index, entry in enumerate(values.tolist()):
+        if isinstance(entry, str | bytes):
+            raise DomainError(
+                f"{name} is the text {entry!r} at index {rows.position(index)}: convert the "
+                f"column to numbers, or, {_FACTOR_CURE}."
+            )
+    return values.astype(np.float64)
 
 
-def _check_numbers(name: str, array: NDArray[Any]) -> None:
-    """Refuse the first entry that is not a real number, preferring text that spells none."""
-    first_text = None
-    for index, entry in enumerate(array.tolist()):
-        try:
-            float(entry)
-        except (TypeError, ValueError):
-            if isinstance(entry, str) and entry.strip() not in (".", ""):
-                raise DomainError(
-                    f"{name} is {entry!r} at index {index}, and must be numeric: {_FACTOR_CURE}."
-                ) from None
-            if not isinstance(entry, str) and str(entry) not in ("None", "<NA>", "NaT"):
-                raise DomainError(
-                    f"{name} is {entry!r} at index {index}, and must be a real number."
-                ) from None
-            refuse_entry(name, index, repr(entry))
-        if first_text is None and isinstance(entry, str):
-            first_text = f"{name} is the text {entry!r} at index {index}"
-    if first_text is not None:
-        raise DomainError(f"{first_text}: convert the column to numbers, or, {_FACTOR_CURE}.")
+def spells_number(entry: Any) -> bool:
+    try:
+        float(entry)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
-def read_vector(name: str, values: Any, n_records: int) -> Floats | None:
-    """A finite double for each record, from one number or a column. None stays None."""
+def read_vector(name: str, values: Any, rows: Rows) -> Floats | None:
+    """A finite double for each used record, from one number or a column. None stays None."""
     if values is None:
         return None
     refuse_column_name(name, values)
-    if np.ndim(values) == 0:
-        vector = np.broadcast_to(to_floats(name, np.reshape(values, 1)), n_records)
-    else:
-        vector = to_floats(name, values)
-    if len(vector) != n_records:
-        raise DomainError(f"{name} has {len(vector)} values, but there are {n_records} records.")
-    check_finite(name, vector)
+    vector = np.require(to_numbers(name, rows.read(name, values), rows), np.float64, "A")
+    rows.check_finite(name, vector)
     return vector
 
 
-def read_weights(values: Any, n_records: int) -> Floats | None:
-    """Frequency weights: finite, not negative and not all 0. None stays None."""
-    weights = read_vector("weights", values, n_records)
-    if weights is None:
-        return None
-    if weights.min(initial=0.0) < 0:
+def read_weights(values: Any, n_records: int) -> tuple[Rows, Floats | None]:
+    """The records that have weight, and their frequency weights. None stays None."""
+    rows = Rows(n_records)
+    weights = read_vector("weights", values, rows)
+    if weights is None or (least := weights.min()) > 0:
+        return rows, weights
+    if least < 0:
         index = int((weights < 0).argmax())
         raise DomainError(f"weights is {weights[index]} at index {index}: it must be >= 0.")
     if not weights.any():
         raise DomainError("Every weight is 0, which leaves no record to fit.")
-    return weights
+    used = np.flatnonzero(weights)
+    return Rows(n_records, used), weights[used]
+
+
+def unit_of_weight(weights: Floats | None) -> float:
+    """What to divide weights by, so that no sum of a fit overflows or underflows.
+
+    It is 1 for weights of any usual size, and else a power of 4, whose root is exact too.
+    """
+    exponent = 0 if weights is None else math.frexp(weights.max())[1] - 1
+    return 1.0 if abs(exponent) < 30 else math.ldexp(1.0, exponent // 2 * 2)
+
+
+def read_labels(name: str, values: Any, rows: Rows) -> tuple[NDArray[Any], Indices]:
+    """The distinct labels in ascending order, and each used record's position among them."""
+    column = read_column(values)
+    if (shape := column.values.shape) not in ((), (rows.total,)):
+        raise DomainError(f"{name} has shape {shape}, but there are {rows.total} records.")
+    column = rows.read(name, column)
+    labels, codes = find_levels(name, column, rows)
+    if column.categories is None:
+        return labels, codes
+    labels, ranks = find_levels(name, Column(labels), Rows(len(labels)))
+    return labels, ranks[codes]
+
+
+def read_clusters(clusters: Any, rows: Rows) -> Indices:
+    """Each used record's cluster, for a sandwich. "records" makes each its own."""
+    if isinstance(clusters, str) and clusters == "records":
+        return np.arange(len(rows))
+    refuse_column_name("clusters", clusters)
+    labels, codes = read_labels("clusters", clusters, rows)
+    if len(labels) < 2:
+        raise DomainError("clusters has a single cluster: a sandwich needs at least two.")
+    return codes
+
+
+def check_frequencies(weights: Floats) -> None:
+    """A sandwich without clusters counts each copy of a record as a unit."""
+    if (is_fraction := weights != np.round(weights)).any():
+        raise DomainError(
+            f"The weights include {weights[is_fraction][0]:g}, so they cannot be frequencies. For "
+            'survey or inverse-probability weights, pass clusters="records", or the sampling units.'
+        )
+
+
+def find_levels(
+    name: str, column: Column, rows: Rows, blanks: tuple[str, ...] = ()
+) -> tuple[NDArray[Any], Indices]:
+    """The distinct values, ascending or in the order of the categories, and each entry's one.
+
+    Missing entries are refused, and so are the texts in `blanks`.
+    """
+    values = column.values
+    if values.dtype == object:
+        levels, codes = _find_object_levels(name, values.tolist(), rows)
+    else:
+        missing = values != values if column.categories is None else values < 0
+        if missing.any():
+            index = int(missing.argmax())
+            rows.refuse(name, index, values[index] if column.categories is None else ...)
+        levels, codes = np.unique(values, return_inverse=True)
+        levels = levels if column.categories is None else column.categories[levels]
+    for index, level in enumerate(levels.tolist() if blanks else ()):
+        if isinstance(level, str) and level.strip() in blanks:
+            rows.refuse(name, int((codes == index).argmax()), level)
+    return levels, codes
+
+
+def _find_object_levels(name: str, values: list[Any], rows: Rows) -> tuple[NDArray[Any], Indices]:
+    """Hashing Python objects is far quicker than sorting them all."""
+    distinct = dict.fromkeys(values)
+    for label in distinct:
+        if type(label) is not str and is_missing(label):
+            rows.refuse(name, next(i for i, entry in enumerate(values) if entry is label), label)
+    try:
+        ascending = sorted(distinct)
+    except TypeError as error:
+        raise DomainError(f"{name} mixes labels of different types: {error}.") from None
+    positions = {label: index for index, label in enumerate(ascending)}
+    codes = np.fromiter(map(positions.__getitem__, values), np.intp, len(values))
+    return np.fromiter(ascending, object), codes
+
+
+def match_levels(labels: NDArray[Any], levels: NDArray[Any]) -> Indices:
+    """Each label's position among the levels, or −1.
+
+    Equal numbers match whatever their types, as 1, 1.0 and True do. Where either side is float32,
+    they are compared in float32.
+    """
+    kinds = {labels.dtype.kind, levels.dtype.kind}
+    if kinds == {"f"}:
+        coarser = min(labels.dtype, levels.dtype, key=lambda dtype: dtype.itemsize)
+        with np.errstate(over="ignore"):
+            labels, levels = labels.astype(coarser), levels.astype(coarser)
+    elif kinds in ({"M"}, {"m"}):
+        labels, levels = Column(labels).numbers(), Column(levels).numbers()
+    positions = {level: index for index, level in enumerate(levels.tolist())}
+    found = [positions.get(label, -1) for label in labels.ravel().tolist()]
+    return np.array(found, np.intp).reshape(labels.shape)
 
 
 def read_probabilities(q: Any) -> Floats:
@@ -139,6 +233,26 @@ def read_probabilities(q: Any) -> Floats:
     if not ((shares >= 0) & (shares <= 1)).all():
         raise DomainError(f"q is {q}: it must lie between 0 and 1.")
     return shares
+
+
+def read_thresholds(y: Any) -> NDArray[Any]:
+    """The values of the outcome at which to predict, in any shape."""
+    column = read_column(y)
+    thresholds = column.numbers()
+    is_numeric = column.categories is None and thresholds.dtype.kind in "biuf"
+    if not is_numeric or np.isnan(thresholds).any():
+        raise DomainError(f"y is {y!r}: it must be numbers, none of them missing.")
+    return thresholds
+
+
+def read_new_offset(offset: Any, n_records: int, *, needed: bool) -> Floats | float:
+    """The offset of new records, which is `needed` if the fit had one."""
+    if offset is None and needed:
+        raise DomainError(
+            "The fit had an offset, so its predictions need offset=: the new records' own, or 0."
+        )
+    shift = read_vector("offset", offset, Rows(n_records))
+    return 0.0 if shift is None else shift
 
 
 def refuse_column_name(name: str, value: object) -> None:

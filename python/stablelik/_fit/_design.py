@@ -1,97 +1,102 @@
 """Covariates from an array, a data frame or a formula, at the fit and again at prediction."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .. import _core
 from .._errors import DomainError
-from ._columns import Floats, check_finite, is_table, labels_of, to_array, to_floats
+from ._columns import Floats, Rows, to_numbers
+from ._recipe import Recipe, check_size
+from ._tables import Table, read_column, read_table
+
+_DOUBLE_RESOLUTION = 2.0**-52
 
 
 @dataclass
 class Encoder:
-    """What a fit remembers of its covariates in order to read new ones. It holds no data."""
+    """What a fit remembers of its covariates in order to read new ones. It holds no data.
+
+    `terms` has the columns of each term of a formula. Without one, every column is a term.
+    """
 
     argument: str
     names: tuple[str, ...]
     intercept: bool
     by_label: bool = False
-    recipe: Any = None
+    recipe: Recipe | None = None
+    terms: dict[str, list[str]] | None = None
+
+    def to_plain(self) -> dict[str, Any]:
+        return vars(self) | {"recipe": None if self.recipe is None else vars(self.recipe)}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        recipe: Any = plain["recipe"] and Recipe(**plain["recipe"])
+        return cls(**plain | {"recipe": recipe})
+
+    @property
+    def term_columns(self) -> dict[str, list[str]]:
+        return self.terms or {name: [name] for name in self.names}
 
     def encode(self, X: Any, *, n_records: int = 1) -> "Design":
         """The design of new records. X may be None, for `n_records`, if there is no covariate."""
         if X is None:
             if self.names:
                 raise DomainError(f"{self.argument} is needed: the fit has {list(self.names)}.")
-            return Design((), n_records, self)
-        if not self.names and hasattr(X, "columns"):
-            return Design((), len(X), self)
-        X = self._as_records(X)
+            return Design((), Rows(n_records), self)
+        table = read_table(self.argument, self._row_as_dictionary(X))
+        if table is not None and not self.names:
+            return Design((), Rows(table.n_rows), self)
         if self.recipe is not None:
             from ._formula import apply_formula
 
-            X = apply_formula(self.recipe, X)
-        elif self.by_label and is_table(X):
-            X = self._select(X)
-        raw, _, n_records = _split(self.argument, X)
+            columns = apply_formula(self.recipe, table).columns
+            raw = [columns[name] for name in self.names]
+            return _assemble(raw, Rows(len(raw[0])), self)
+        if table is not None and self.by_label:
+            absent = [name for name in self.names if name not in table.labels]
+            if absent:
+                raise DomainError(f"{self.argument} lacks the fit's columns {absent}.")
+            return _assemble([table[name] for name in self.names], Rows(table.n_rows), self)
+        if table is None and np.ndim(X) < 2 and np.size(X) == len(self.names):
+            X = read_column(X).numbers().reshape(1, -1)
+        raw, _, n_records = _split(self.argument, X, table)
         if len(raw) != len(self.names):
             raise DomainError(
                 f"{self.argument} has {len(raw)} columns, but the fit has {len(self.names)}: "
                 f"{list(self.names)}."
             )
-        return _assemble(raw, n_records, self)
+        return _assemble(raw, Rows(n_records), self)
 
-    def _select(self, table: Any) -> Any:
-        labels = _labels_by_name(self.argument, table)
-        absent = [name for name in self.names if name not in labels]
-        if absent:
-            raise DomainError(f"{self.argument} lacks the fit's columns {absent}.")
-        return {name: table[labels[name]] for name in self.names}
-
-    def _as_records(self, X: Any) -> Any:
-        """A table or array, also from one record: a number, a vector, a pandas row, or a dictionary
-        of numbers."""
+    def _row_as_dictionary(self, X: Any) -> Any:
+        """A row of a pandas frame is a Series that has the columns' names as its index."""
         labels = self.names if self.recipe is None else self.recipe.variables
-        is_row = hasattr(X, "iloc") and X.ndim == 1 and len(labels) > 0
-        if (
-            self.by_label
-            and is_row
-            and X.name not in labels
-            and all(name in X.index for name in labels)
-        ):
-            X = X.to_dict()
-        if isinstance(X, Mapping):
-            size = max((len(column) for column in X.values() if np.ndim(column)), default=1)
-            return {
-                label: column if np.ndim(column) else [column] * size for label, column in X.items()
-            }
-        if (
-            not is_table(X)
-            and np.ndim(X) < 2
-            and np.size(X) == len(self.names)
-            and self.recipe is None
-        ):
-            return to_array(X).reshape(1, -1)
-        return X
+        if not (self.by_label and labels and hasattr(X, "iloc") and X.ndim == 1):
+            return X
+        is_row = X.name not in labels and all(name in X.index for name in labels)
+        return X.to_dict() if is_row else X
 
 
 @dataclass
 class Design:
-    """Finite covariates in the user's units, with no intercept column.
+    """Finite covariates of the used records in the user's units, with no intercept column.
 
     The columns are views of the caller's data wherever that holds doubles: never write to them.
     `resolution` is the relative rounding error of the coarsest type that they came in.
     """
 
     columns: tuple[Floats, ...]
-    n_records: int
+    rows: Rows
     encoder: Encoder
     resolution: float = 2.0**-52
     _unweighted_summaries: Floats | None = field(default=None, init=False)
+
+    @property
+    def n_records(self) -> int:
+        return len(self.rows)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -127,70 +132,81 @@ class Design:
 
 
 def read_design(
-    X: Any, data: Any, n_records: int, *, intercept: bool = True, argument: str = "X"
+    X: Any, data: Any, rows: Rows, *, intercept: bool = True, argument: str = "X"
 ) -> Design:
     """Read a fit's covariates. A formula with "- 1" or "0 +" turns `encoder.intercept` off."""
-    recipe = None
-    if isinstance(X, str):
-        from ._formula import evaluate_formula
-
-        X, recipe, intercept = evaluate_formula(X, data, intercept=intercept)
     if X is None:
-        return Design((), n_records, Encoder(argument, (), intercept))
-    raw, names, n_rows = _split(argument, X)
-    if n_rows != n_records:
-        raise DomainError(f"{argument} has {n_rows} rows, but there are {n_records} records.")
+        return Design((), rows, Encoder(argument, (), intercept))
+    if isinstance(X, str):
+        return _read_formula(X, read_table("data", data), rows, intercept, argument)
+    raw, names, n_rows = _split(argument, X, read_table(argument, X))
+    if n_rows != rows.total:
+        raise DomainError(f"{argument} has {n_rows} rows, but there are {rows.total} records.")
     by_label = names is not None
     if names is None:
         names = [f"{argument[0].lower()}{index}" for index in range(len(raw))]
-    return _assemble(raw, n_records, Encoder(argument, tuple(names), intercept, by_label, recipe))
+    return _assemble(raw, rows, Encoder(argument, tuple(names), intercept, by_label))
 
 
-def _labels_by_name(argument: str, table: Any) -> dict[str, Any]:
-    labels: dict[str, Any] = {}
-    for label in labels_of(table):
-        if str(label) in labels:
-            raise DomainError(f"{argument} has two columns named {str(label)!r}.")
-        labels[str(label)] = label
-    return labels
+def _read_formula(
+    text: str, table: Table | None, rows: Rows, intercept: bool, argument: str
+) -> Design:
+    from ._formula import evaluate_formula
+
+    found, recipe = evaluate_formula(text, table, rows, intercept=intercept)
+    _check_width(argument, len(rows), len(found.columns))
+    encoder = Encoder(
+        argument, tuple(found.columns), found.has_intercept, True, recipe, found.terms
+    )
+    return _finite(Design(tuple(found.columns.values()), rows, encoder, found.resolution))
 
 
-def _split(argument: str, X: Any) -> tuple[list[Any], list[str] | None, int]:
+def _check_width(argument: str, n_rows: int, n_columns: int) -> None:
+    transposed = ". It needs a row for each record" if n_columns > n_rows else ""
+    check_size(n_columns, f"{argument} has {n_columns:,} columns and {n_rows:,} rows{transposed}")
+
+
+def _split(argument: str, X: Any, table: Table | None) -> tuple[list[Any], list[str] | None, int]:
     """The columns as they came, their names if they have any, and the number of rows."""
-    if is_table(X):
-        labels = _labels_by_name(argument, X)
-        columns = [X[label] for label in labels.values()]
-        return columns, list(labels), len(columns[0] if columns else X)
+    if table is not None:
+        _check_width(argument, table.n_rows, len(table.labels))
+        return [table[name] for name in table.labels], list(table.labels), table.n_rows
     if hasattr(X, "toarray"):
         raise DomainError(f"{argument} is sparse, and must be dense: pass {argument}.toarray().")
     if np.ndim(X) == 1:
         name = getattr(X, "name", None)
         return [X], None if name in (None, "") else [str(name)], len(X)
-    array = to_array(X)
+    array = read_column(X).values
     if array.ndim != 2:
         raise DomainError(
-            f"{argument} must have a row per record and a column per covariate, "
-            f"but has shape {array.shape}."
+            f"{argument} must be a data frame, or have a row per record and a column per "
+            f"covariate, but is a {type(X).__name__} of shape {array.shape}."
         )
+    _check_width(argument, *array.shape)
     return list(array.T), None, len(array)
 
 
-def _assemble(raw: list[Any], n_records: int, encoder: Encoder) -> Design:
-    columns = []
-    for name, source in zip(encoder.names, raw, strict=True):
-        label = f"column {name!r} of {encoder.argument}"
-        column = to_floats(label, source)
-        if len(column) != n_records:
-            raise DomainError(f"{label} has {len(column)} values, where {n_records} are needed.")
+def _assemble(raw: list[Any], rows: Rows, encoder: Encoder) -> Design:
+    columns, resolution = [], _DOUBLE_RESOLUTION
+    for name, column in zip(encoder.names, raw, strict=True):
+        is_ready = type(column) is np.ndarray and column.dtype == np.float64
+        if not (
+            is_ready
+            and rows.used is None
+            and column.shape == (rows.total,)
+            and column.flags.aligned
+        ):
+            label = f"column {name!r} of {encoder.argument}"
+            numbers = to_numbers(label, rows.read(label, column), rows)
+            if numbers.dtype.kind == "f":
+                resolution = max(resolution, float(np.finfo(numbers.dtype).eps))
+            column = np.require(numbers, np.float64, "A")
         columns.append(column)
-    single = any(_is_single_precision(source) for source in raw)
-    design = Design(tuple(columns), n_records, encoder, 2.0**-23 if single else 2.0**-52)
+    return _finite(Design(tuple(columns), rows, encoder, resolution))
+
+
+def _finite(design: Design) -> Design:
     if not math.isfinite(_core.largest(design.summaries())):
-        for name, column in zip(encoder.names, columns, strict=True):
-            check_finite(f"column {name!r} of {encoder.argument}", column)
+        for name, column in zip(design.names, design.columns, strict=True):
+            design.rows.check_finite(f"column {name!r} of {design.encoder.argument}", column)
     return design
-
-
-def _is_single_precision(column: Any) -> bool:
-    dtype = getattr(column, "dtype", None)
-    return dtype == np.float32 if isinstance(dtype, np.dtype) else str(dtype) == "Float32"

@@ -1,43 +1,123 @@
-"""The right-hand side of a formula as columns, through formulaic."""
+"""The right-hand side of a formula as columns. formulaic parses it, and codes its factors."""
 
-import re
+import math
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any
+from collections.abc import Container
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._errors import DomainError
-from ._columns import is_categorical, is_table, labels_of, refuse_entry, to_array
+from ._columns import Floats, Rows
+from ._recipe import Recipe, check_size
+from ._tables import Table, read_column
 
 try:
     import formulaic
     import pandas as pd
     from formulaic.errors import DataMismatchWarning, FormulaicError
+    from formulaic.materializers import FactorValues
+    from formulaic.parser.types import Factor, Term
 except ImportError as error:
     raise ImportError("Formulas need formulaic: pip install 'stablelik[formula]'.") from error
 
+from ._expressions import Expression, factor_levels, is_factor
+from ._variables import as_in_fit, match_fitted_levels, read_variable, type_of
 
-@dataclass(frozen=True)
-class Recipe:
-    """formulaic's record of levels, knots and centres, and the variables that it reads."""
-
-    spec: Any
-    variables: tuple[str, ...]
-    factors: tuple[str, ...]
-    #: A column that cannot be made again, because it depends on the other records.
-    unrepeatable: str | None
+Terms = list[list[tuple[str, str]]]
 
 
-def evaluate_formula(text: str, data: Any, *, intercept: bool) -> tuple[Any, Recipe, bool]:
-    """A formula's columns, the recipe that makes them again, and whether it has an intercept."""
-    if not is_table(data):
+class Evaluated(NamedTuple):
+    """A formula's columns by name, less the intercept, and the names that belong to each term."""
+
+    columns: dict[str, Floats]
+    terms: dict[str, list[str]]
+    has_intercept: bool
+    #: The relative rounding error of the coarsest variable.
+    resolution: float
+
+
+def evaluate_formula(
+    text: str, table: Table | None, rows: Rows, *, intercept: bool
+) -> tuple[Evaluated, Recipe]:
+    """A formula's columns for the used records, and the recipe that makes them again."""
+    if table is None:
         raise DomainError(f"The formula {text!r} needs data=, a data frame with its variables.")
+    if table.n_rows != rows.total:
+        raise DomainError(f"data has {table.n_rows} rows, but there are {rows.total} records.")
+    terms = _parse(text, intercept)
+    expressions = _expressions(terms, table.labels)
+    for expression in expressions:
+        expression.refuse_slips()
+    variables = _read_variables(expressions, table, rows, ())
+
+    transforms: dict[str, Any] = {}
+    values, widths, unrepeatable = {}, {}, None
+    for expression in expressions:
+        name, value = expression.text, expression.evaluate(variables, transforms)
+        if is_factor(value):
+            levels, codes = factor_levels(f"the factor {name!r}", value, rows)
+            values[name], widths[name] = _as_factor(value, levels, codes), len(levels) - 1
+        else:
+            values[name] = _as_numbers(name, value, len(rows))
+        if unrepeatable is None and expression.depends_on_others(value, variables, transforms):
+            unrepeatable = name
+    _check_widths(terms, widths)
+
+    evaluated, fitted_levels = _combine(terms, values, variables, len(rows))
+    orders = {
+        name: np.asarray(variable.cat.categories)
+        for name, variable in variables.items()
+        if getattr(variable.dtype, "ordered", False)
+    }
+    types: dict[str, str | None] = {name: type_of(each) for name, each in variables.items()}
+    return evaluated, Recipe(terms, types, orders, fitted_levels, transforms, unrepeatable)
+
+
+def apply_formula(recipe: Recipe, table: Table | None) -> Evaluated:
+    """The same columns for new records: the fit's levels, knots and centres are kept."""
+    if table is None:
+        raise DomainError("The fit used a formula, so it needs a data frame with its variables.")
+    if recipe.unrepeatable is not None:
+        raise _unrepeatable(recipe.unrepeatable)
+    absent = [name for name in recipe.variables if name not in table.labels]
+    if absent:
+        raise DomainError(f"The formula needs the columns {absent}, which the data lack.")
+    rows, expressions = Rows(table.n_rows), _expressions(recipe.terms, recipe.variables)
+    factors = [name for name, kind in recipe.variables.items() if kind == "factor"]
+    variables = {
+        name: as_in_fit(name, variable, recipe.variables[name], recipe.orders.get(name))
+        for name, variable in _read_variables(expressions, table, rows, factors).items()
+    }
+    values = {}
+    for expression in expressions:
+        name, value = expression.text, expression.evaluate(variables, recipe.transforms)
+        # The fit's own records may have hidden the dependence, as ties at a quantile can.
+        if expression.depends_on_others(value, variables, recipe.transforms):
+            raise _unrepeatable(name)
+        if name in recipe.levels:
+            labels, codes = factor_levels(f"the factor {name!r}", value, rows)
+            levels = recipe.levels[name]
+            values[name] = _as_factor(
+                value, levels, match_fitted_levels(name, labels, levels)[codes]
+            )
+        else:
+            values[name] = _as_numbers(name, value, len(rows))
+    return _combine(recipe.terms, values, variables, len(rows))[0]
+
+
+def _unrepeatable(name: str) -> DomainError:
+    return DomainError(
+        f"The term {name!r} depends on all of the fit's records, so it would mean something else "
+        "for new ones. Use center(), scale() or a ready-made column."
+    )
+
+
+def _parse(text: str, intercept: bool) -> Terms:
     try:
         formula = formulaic.Formula(text if intercept else f"{text} - 1")
-    except FormulaicError as error:
+    except (FormulaicError, SyntaxError) as error:
         reason = str(error).splitlines()[0]
         raise DomainError(f"The formula {text!r} cannot be read: {reason}") from error
     if not isinstance(formula, formulaic.SimpleFormula):
@@ -45,145 +125,100 @@ def evaluate_formula(text: str, data: Any, *, intercept: bool) -> tuple[Any, Rec
             f"The formula {text!r} must be a right-hand side alone, such as 'age + sex': "
             "the outcome is the fit's first argument."
         )
-    table = _as_pandas(data, _mentioned_labels(text, data))
-    _check_text(text, table)
-    columns = _materialize(formula, table)
-    # formulaic reports "ph" for the name ph.ecog, and nothing for a name in Q("...").
-    required = {str(name).partition(".")[0] for name in columns.model_spec.required_variables}
-    variables = tuple(
-        label
-        for label in table.columns
-        if label.partition(".")[0] in required or re.search(rf"Q\(.{re.escape(label)}.\)", text)
-    )
-    _check_complete(table, variables)
-    factors = tuple(name for name in variables if not pd.api.types.is_numeric_dtype(table[name]))
-    for term in columns.model_spec.structure:
-        if term.scoped_terms and not term.columns:
-            raise DomainError(f"The term {str(term.term)!r} is constant: a factor has one level.")
-    has_code = "(" in text or "{" in text
-    unrepeatable = _unrepeatable_column(columns, table) if has_code else None
-    recipe = Recipe(columns.model_spec, variables, factors, unrepeatable)
-    has_intercept = any(term.degree == 0 for term in formula)
-    return _without_intercept(columns), recipe, has_intercept
+    return [[(each.expr, each.eval_method.value) for each in term.factors] for term in formula]
 
 
-def apply_formula(recipe: Recipe, data: Any) -> Any:
-    """The same columns for new records: the fit's levels, knots and centres are kept."""
-    if not is_table(data):
-        raise DomainError("The fit used a formula, so it needs a data frame with its variables.")
-    if recipe.unrepeatable is not None:
-        raise DomainError(
-            f"The term {recipe.unrepeatable!r} depends on all of the fit's records, so it would "
-            "mean something else for new ones. Use center(), scale() or a ready-made column."
+def _expressions(terms: Terms, available: Container[str]) -> list[Expression]:
+    distinct = dict.fromkeys(operand for term in terms for operand in term)
+    return [
+        Expression(text, kind == "python", available)
+        for text, kind in distinct
+        if kind != "literal"
+    ]
+
+
+def _read_variables(
+    expressions: list[Expression], table: Table, rows: Rows, factors: Any
+) -> dict[str, Any]:
+    declared = set(factors).union(*(each.declared_factors for each in expressions))
+    names = dict.fromkeys(name for each in expressions for name in each.variables)
+    return {name: read_variable(name, table[name], rows, declared) for name in names}
+
+
+def _as_factor(value: Any, levels: NDArray[Any], codes: NDArray[np.intp]) -> Any:
+    """Coded labels, with any contrasts that C() gave the value."""
+    factor = pd.Series(pd.Categorical.from_codes(codes, levels))
+    if isinstance(value, FactorValues):
+        return FactorValues(factor, metadata=value.__formulaic_metadata__)
+    return factor
+
+
+def _as_numbers(name: str, value: Any, n_records: int) -> Any:
+    if isinstance(value, FactorValues | dict):
+        return value
+    array = read_column(value).numbers()
+    if array.shape[:1] != (n_records,) or array.dtype.kind not in "biuf":
+        raise DomainError(f"The term {name!r} must give a real number or a label for each record.")
+    return np.asarray(array, np.float64)
+
+
+def _check_widths(terms: Terms, widths: dict[str, int]) -> None:
+    """Refuse too many columns before any is made. `widths` has those of the factors."""
+    if widths:
+        total = sum(math.prod(widths.get(text, 1) for text, _ in term) for term in terms)
+        widest = max(widths, key=widths.__getitem__)
+        check_size(
+            total,
+            f"the formula has {total:,} or more, since the factor {widest!r} has "
+            f"{widths[widest] + 1:,} levels. If it identifies subjects, give them a random "
+            "intercept with groups= instead",
         )
-    variables = list(recipe.variables)
-    absent = [name for name in variables if name not in labels_of(data)]
-    if absent:
-        raise DomainError(f"The formula needs the columns {absent}, which the data lack.")
-    table = _as_pandas(data, variables)
-    _check_complete(table, variables)
-    for name in recipe.factors:
-        # Given numbers for a factor, formulaic would copy them into each of its columns.
-        if pd.api.types.is_numeric_dtype(table[name]):
-            table[name] = table[name].astype("category")
-    return _without_intercept(_materialize(recipe.spec, table))
 
 
-def _mentioned_labels(text: str, data: Any) -> list[str]:
-    """The labels that stand in the text as whole names. A column named C must not hide C()."""
-    found = []
-    for label in sorted((each for each in labels_of(data) if isinstance(each, str)), key=len)[::-1]:
-        text, count = re.subn(rf"(?<![\w.]){re.escape(label)}(?!\w|\s*\()", " ", text)
-        if count:
-            found.append(label)
-    return found
-
-
-def _check_text(text: str, table: Any) -> None:
-    """Refuse numbers that were read as text, as a "." elsewhere in their file makes them."""
-    for name, column in table.items():
-        if pd.api.types.is_numeric_dtype(column) or is_categorical(column):
-            continue
-        # Before formulaic makes a column for each of the distinct numbers.
-        _check_complete(table, [name])
-        if re.search(rf"C\(\s*`?{re.escape(name)}\b", text):
-            continue
-        if pd.to_numeric(pd.Series(column.unique()), errors="coerce").notna().all():
-            raise DomainError(
-                f"column {name!r} holds numbers as text, such as {column[0]!r}: convert it to "
-                f"numbers or, for a factor, write C({name})."
+def _combine(
+    terms: Terms, values: dict[str, Any], variables: dict[str, Any], n_records: int
+) -> tuple[Evaluated, dict[str, NDArray[Any]]]:
+    """The columns of the terms, from the values of their expressions, and each factor's levels."""
+    formula = formulaic.SimpleFormula(
+        [
+            Term(
+                Factor(text, eval_method="lookup" if text in values else kind)
+                for text, kind in term
             )
-
-
-def _unrepeatable_column(columns: Any, table: Any) -> str | None:
-    """A column that changes when it is made from the first records alone, as x - x.mean() does."""
-    try:
-        again = _materialize(columns.model_spec, table[:2])
-    except DomainError:
-        return str(columns.model_spec.formula)
-    same = np.isclose(
-        np.asarray(again, float),
-        np.asarray(columns[:2], float),
-        rtol=1e-9,
-        atol=1e-12,
-        equal_nan=True,
+            for term in terms
+        ],
+        _ordering="none",
     )
-    return None if same.all() else str(columns.columns[same.all(axis=0).argmin()])
-
-
-def _as_pandas(data: Any, labels: list[Any]) -> Any:
-    """These columns in plain types, so that every kind of table gives the same design."""
-    columns = {}
-    for label in labels:
-        column = data[label]
-        if isinstance(getattr(column, "dtype", None), pd.CategoricalDtype):
-            columns[label] = pd.Categorical(column).remove_unused_categories()
-        elif is_categorical(column) and str(column.dtype).startswith("Enum"):
-            levels = list(column.dtype.categories)
-            columns[label] = pd.Categorical(to_array(column), levels).remove_unused_categories()
-        else:
-            plain = pd.Series(to_array(column), copy=False).infer_objects()
-            decimal = plain.dtype == object and len(plain) and isinstance(plain[0], Decimal)
-            columns[label] = plain.astype(float) if decimal else plain
-    n_records = len(data[labels_of(data)[0]])
-    if any(len(column) != n_records for column in columns.values()):
-        raise DomainError("The columns of data differ in length.")
-    return pd.DataFrame(columns, index=pd.RangeIndex(n_records), copy=False)
-
-
-def _check_complete(table: Any, variables: Iterable[str]) -> None:
-    """Refuse missing entries, among them the "." that would make a factor of a numeric column."""
-    for name in variables:
-        column = table[name]
-        missing = column.isna()
-        if not pd.api.types.is_numeric_dtype(column):
-            missing |= column.isin([".", ""])
-        if missing.any():
-            index = int(missing.argmax())
-            entry = column.iloc[index]
-            refuse_entry(
-                f"column {name!r}", index, repr(entry) if isinstance(entry, str) else entry
-            )
-
-
-def _materialize(formula: Any, table: Any) -> Any:
-    # A transform that gives NaN or an infinity is reported afterwards, with its column and record.
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("error", DataMismatchWarning)
         try:
-            return formula.get_model_matrix(table, context={}, na_action="ignore")
+            empty = pd.DataFrame(index=pd.RangeIndex(n_records))
+            matrix = formula.get_model_matrix(empty, context=values, na_action="ignore")
         except DataMismatchWarning as warning:
             levels = str(warning).partition(". They")[0]
-            raise DomainError(f"A factor has a level that the fit has not seen. {levels}") from None
-        except FormulaicError as error:
+            raise DomainError(f"A factor has a level that its levels= lacks. {levels}") from None
+        except (FormulaicError, ValueError) as error:
             raise DomainError(f"The formula cannot be evaluated: {error}") from error
 
+    spec, frame = matrix.model_spec, matrix.__wrapped__
+    for term in spec.structure:
+        if term.scoped_terms and not term.columns:
+            raise DomainError(f"The term {str(term.term)!r} is constant: a factor has one level.")
+    names = {str(term.term): list(term.columns) for term in spec.structure if term.term.degree}
+    columns = {name: frame[name].to_numpy(np.float64) for each in names.values() for name in each}
+    floats = [each.dtype for each in variables.values() if each.dtype.kind == "f"]
+    resolution = max(float(np.finfo(dtype).eps) for dtype in (np.float64, *floats))
+    fitted_levels = {
+        text: _level_array(values[text], state["categories"])
+        for text, (_, state) in spec.encoder_state.items()
+        if "categories" in state
+    }
+    has_intercept = any(term.degree == 0 for term in formula)
+    return Evaluated(columns, names, has_intercept, resolution), fitted_levels
 
-def _without_intercept(columns: Any) -> Any:
-    constant = [
-        name
-        for term in columns.model_spec.structure
-        if term.term.degree == 0
-        for name in term.columns
-    ]
-    return pd.DataFrame(columns.__wrapped__).drop(columns=constant)
+
+def _level_array(factor: Any, levels: list[Any]) -> NDArray[Any]:
+    """formulaic lists float32 levels as doubles, which new doubles would then not match."""
+    array = read_column(np.fromiter(levels, object)).values
+    dtype = factor.cat.categories.dtype
+    return array.astype(dtype) if array.dtype.kind == dtype.kind == "f" else array

@@ -55,7 +55,7 @@ class Stop(Enum):
     FLAT = "the log-likelihood has levelled off while the estimates keep moving"
     STALLED = "no step along the Newton direction raises the log-likelihood"
     BOUNDARY = "the search has run into the boundary of the parameter space"
-    MAX_ITER = "max_iter was reached"
+    MAX_ITER = "max_iter was reached. Raise it, or go on from start=error.last_iterate"
 
 
 class Problem(ABC, Generic[PointT]):
@@ -65,6 +65,8 @@ class Problem(ABC, Generic[PointT]):
     total_weight: float
     #: What the objective lacks of the log-likelihood in the user's units.
     omitted_constant = 0.0
+    #: What the user's weights were divided by.
+    weight_unit = 1.0
 
     @abstractmethod
     def evaluate(self, parameters: Floats) -> PointT:
@@ -196,7 +198,7 @@ def maximize(
             parameters, point = accepted
             n_iter += 1
             if report is not None:
-                report(point.value + problem.omitted_constant, size)
+                report((point.value + problem.omitted_constant) * problem.weight_unit, size)
 
 
 def _is_finite(point: Point) -> bool:

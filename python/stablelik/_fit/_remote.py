@@ -62,7 +62,8 @@ def _fit_on_bulk(
         bulk[used[distances > _REMOTE]] = 0
         if distances.max() > farthest:
             farthest, index = distances.max(), used[distances.argmax()]
-            where = f"{name!r} of {design.encoder.argument} is {column[index]:g} at index {index}"
+            value, index = column[index], design.rows.position(index)
+            where = f"{name!r} of {design.encoder.argument} is {value:g} at index {index}"
     if farthest <= _REMOTE or not bulk.any():
         return None
     try:

@@ -3,7 +3,7 @@
 import html
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from statistics import NormalDist
 from typing import Any, Self
 
@@ -26,6 +26,10 @@ class Estimates:
     loglik: float
     aic: float
     n_iter: int
+
+    def _public_members(self) -> dict[str, Any]:
+        names = (field.name for field in fields(self))
+        return {name: getattr(self, name) for name in names if not name.startswith("_")}
 
     def conf_int(self, level: float = 0.95) -> Floats:
         """Wald intervals, coef ± z se: a row per coefficient, with its lower and upper end.

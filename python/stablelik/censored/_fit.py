@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._arguments import check_aligned
 from .._errors import DomainError
 from .._fit import (
     Floats,
@@ -17,11 +16,14 @@ from .._fit import (
     read_weights,
     serial_blas,
 )
+from .._labels import check_rows_aligned
 from .._observations import Observations
+from ._fit_data import Data, read_records
 from ._fit_outcome import Outcome
 from ._fit_problem import CensoredProblem
 from ._fit_result import CensoredFit
-from ._likelihood import read_truncation
+from ._likelihood import distribution_name
+from ._truncation import read_truncation
 
 
 @serial_blas
@@ -49,11 +51,12 @@ def fit(
 
     Args:
         obs: The outcomes, one-dimensional.
-        X: The covariates, with no constant column: an array, a pandas or polars frame, or the
+        X: The covariates, with no constant column: an array, a data frame, or the
             right-hand side of a formula, such as ``"bs(age, df=4) + sex * dose"``.
         data: The frame in which a formula is evaluated.
         dist: "normal", "logistic", "lognormal", "loglogistic" or "weibull" (of shape 1/scale).
-        weights: Frequencies: a weight of 2 is the record twice, and 0 leaves it out.
+        weights: Frequencies: a weight of 2 is the record twice, and 0 leaves it out,
+            whatever it holds.
         offset: A term of eta whose coefficient is 1.
         truncation: (low, high), numbers or one per record: the range outside which a record
             would not have been seen.
@@ -67,7 +70,8 @@ def fit(
         progress: Whether to show a progress bar (needs tqdm).
 
     Raises:
-        DomainError: For missing values, constant or collinear columns, or impossible records.
+        DomainError: For missing values, constant or collinear columns, or records that cannot be
+            meant, such as a negative duration or one censored before its entry.
         ConvergenceError: If the likelihood has no maximum, or it was not reached.
 
     >>> import stablelik as sl
@@ -86,14 +90,17 @@ def fit(
     n_records = count_records("obs", obs.lower)
     if data is not None and not isinstance(X, str):
         raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
-    low, high = (None, None) if truncation is None else read_truncation(truncation)
-    columns = {"obs": obs, "X": X, "data": data, "weights": weights, "offset": offset}
-    check_aligned([*columns.items(), ("low", low), ("high", high)])
-    weights = read_weights(weights, n_records)
-    offset = read_vector("offset", offset, n_records)
-    design = read_design(X, data, n_records, intercept=intercept)
-
-    outcome = Outcome(obs, dist, weights, offset, truncation, intercept=design.encoder.intercept)
+    dist = distribution_name(dist)
+    truncation = None if truncation is None else read_truncation(truncation)
+    low, high = truncation or (None, None)
+    given = {"obs": obs, "X": X, "data": data, "weights": weights, "offset": offset}
+    check_rows_aligned(given | {"truncation[0]": low, "truncation[1]": high})
+    rows, weights = read_weights(weights, n_records)
+    offset = read_vector("offset", offset, rows)
+    design = read_design(X, data, rows, intercept=intercept)
+    obs, truncation = read_records(obs, rows, dist, truncation)
+    records = Data(obs, design, weights, offset, truncation)
+    outcome = Outcome(records, dist)
 
     def attempt(bulk: Floats | None) -> tuple[CensoredFit, float]:
         problem = CensoredProblem(outcome, design, bulk)
@@ -102,9 +109,9 @@ def fit(
         maximum = maximize(
             problem, parameters, at_start=point, tol=tol, max_iter=max_iter, progress=progress
         )
-        return problem.result(maximum)
+        return problem.result(maximum, records)
 
-    return fit_despite_remote(attempt, design, weights)
+    return fit_despite_remote(attempt, design, outcome.weights)
 
 
 def _read_start(start: Any, names: list[str]) -> tuple[Floats | None, float | None]:

@@ -1,4 +1,4 @@
-"""Why a censored regression has no maximum, told from where its search stopped."""
+"""Why a censored regression has no maximum. A cause is named only on evidence."""
 
 import numpy as np
 
@@ -10,18 +10,20 @@ def scale_cause(
     outcome: Outcome, stop: Stop, loglik: float, growth: float, shrinkage: float
 ) -> str | None:
     """A scale that runs off. It is `growth` times that of least squares, and the next step would
-    divide it by 1 + `shrinkage`."""
+    divide it by about 1 + `shrinkage`."""
     if "exact" not in outcome.counts and loglik > -1e-9 * outcome.total_weight:
         return (
             "complete separation: some coefficients put every record's prediction within its "
             "bounds, so the likelihood rises for ever as the scale goes to 0"
         )
+    if stop is Stop.MAX_ITER and growth > 1e-20:  # the likelihood may yet turn down
+        return None
     if shrinkage > 0.1 and (growth < 1e-6 or stop is Stop.BOUNDARY):
         return (
             "the scale goes to 0, because some coefficients reproduce every exact value and "
             "contradict no censored record"
         )
-    if growth > 30 and shrinkage < 0:
+    if growth > 30 and shrinkage < 0 and (stop is Stop.BOUNDARY or not outcome.truncated):
         reason = (
             _too_skewed(outcome)
             if outcome.truncated
@@ -32,15 +34,21 @@ def scale_cause(
 
 
 def flat_cause(
-    outcome: Outcome, design: Design, basis: Basis, information: Floats, stop: Stop
+    outcome: Outcome, design: Design, basis: Basis, information: Floats, stop: Stop, growth: float
 ) -> str | None:
     """The parameters along which the log-likelihood has no curvature."""
-    if not np.isfinite(information).all():
+    if stop is Stop.MAX_ITER or not np.isfinite(information).all():
         return None
+    if outcome.truncated and growth > 30:
+        return (
+            f"the likelihood is level, to within rounding, from {growth:,.0f} times the data's own "
+            f"spread on. The data are as flat or as skewed as a truncated {outcome.dist} "
+            "distribution can be, and do not fix its scale"
+        )
     curvatures, axes = np.linalg.eigh(information)
     # In the steep Weibull tail, the gains vanish while some curvature is left.
-    share = 1e-5 if stop is Stop.FLAT else 1e-9
-    flat = axes[:, np.abs(curvatures) <= share * max(curvatures[-1], outcome.total_weight)]
+    least = (1e-5 if stop is Stop.FLAT else 1e-9) * max(curvatures[-1], outcome.total_weight)
+    flat = axes[:, np.abs(curvatures) <= least]
     if flat.size == 0:
         return None
     if np.abs(flat[-1]).max() > 1e-3 and "exact" not in outcome.counts:
@@ -55,12 +63,11 @@ def flat_cause(
         if np.abs(axis).max(initial=0.0) > 1e-3
         for name in basis.leading_columns(design.names, axis)
     ]
-    if not columns:
+    # Once every record is far out in a tail, no coefficient has a curvature.
+    if not columns or (outcome.truncated and np.abs(information[:-1, :-1]).max() <= least):
         return (
             f"the intercept runs off, because {_too_skewed(outcome)}" if outcome.truncated else None
         )
-    if stop is Stop.MAX_ITER:  # the likelihood may yet turn down
-        return None
     which = "this coefficient" if len(set(columns)) == 1 else "these coefficients"
     piled = ", or piled against their truncation limit" if outcome.truncated else ""
     return (

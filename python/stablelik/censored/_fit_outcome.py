@@ -4,13 +4,11 @@ import copy
 import math
 from typing import Any
 
-import numpy as np
-
 from .. import _core
 from .._errors import DomainError
-from .._fit import Floats
-from .._observations import Observations
-from ._likelihood import LOGARITHMIC, distribution_name, loglik
+from .._fit import Floats, unit_of_weight
+from ._fit_data import Data
+from ._likelihood import LOGARITHMIC
 
 # Columns, with the centre and the spread that the compiled passes standardise them by.
 Covariates = tuple[tuple[Floats, ...], Floats, Floats]
@@ -22,33 +20,21 @@ class Outcome:
     """Checked records. The passes see (y − origin) / unit, which is exact and of moderate size.
 
     Attributes:
-        counts: The number of records of each kind that occurs with a positive weight.
+        counts: The number of records of each kind that occurs.
+        weight_unit: What the user's weights were divided by.
         magnitude: What adds to the size of the coefficients in setting the rounding error of z.
         log_jacobian: What the change of unit takes from the log-likelihood.
     """
 
-    def __init__(
-        self,
-        obs: Observations,
-        dist: str,
-        weights: Floats | None,
-        offset: Floats | None,
-        truncation: tuple[Any, Any] | None,
-        *,
-        intercept: bool,
-    ) -> None:
-        # One evaluation makes every check of the records against the family and the truncation.
-        total = loglik(obs, eta=0.0, scale=1.0, dist=dist, truncation=truncation)
-        if not isinstance(total, float):
-            raise DomainError("truncation must hold two numbers, or two vectors like obs.")
-        self.dist = distribution_name(dist)
-        self.logarithmic = LOGARITHMIC[self.dist]
-        self.truncated = truncation is not None
-        low, high = (
-            (None, None)
-            if truncation is None
-            else (np.broadcast_to(np.require(end, np.float64, "A"), len(obs)) for end in truncation)
-        )
+    def __init__(self, data: Data, dist: str) -> None:
+        obs, offset, intercept = data.obs, data.offset, data.design.encoder.intercept
+        self.weight_unit = unit_of_weight(data.weights)
+        weights = data.weights
+        if weights is not None and self.weight_unit != 1:
+            weights = weights / self.weight_unit
+        self.dist, self.logarithmic = dist, LOGARITHMIC[dist]
+        self.truncated = data.truncation is not None
+        low, high = data.truncation or (None, None)
         kernel = f"censored/{self.dist}/eta/2" + "/truncated" * self.truncated
         self._records: tuple[Any, ...]
         self._records = obs.lower, obs.upper, low, high, weights, offset, kernel, self.logarithmic
@@ -57,8 +43,9 @@ class Outcome:
         )
         if index < len(obs):
             raise DomainError(
-                f"obs is ({obs.lower[index]}, {obs.upper[index]}) at index {index}, which has "
-                f"probability 0 under every {'truncated ' * self.truncated}{self.dist} model."
+                f"obs is ({obs.lower[index]}, {obs.upper[index]}) at index "
+                f"{data.design.rows.position(index)}, which has probability 0 under every "
+                f"{'truncated ' * self.truncated}{self.dist} model."
             )
         self.counts = {kind: count for kind, count in zip(_KINDS, counts, strict=True) if count}
         self.weights = weights

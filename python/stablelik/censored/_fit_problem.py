@@ -6,10 +6,22 @@ concave. Those coordinates are set up afresh about each iterate, which changes n
 avoids cancellation when the scale is small beside the coefficients. A step (δ, t) leads to
 
     scale' = scale / (1 + t),    coef' = coef + scale' δ.
+
+Truncated records may have their maximum far along a ridge, on which the scale grows while the
+location falls away from the data. The ridge is curved in Olsen's coordinates, so the search would
+crawl. It is straight in the coordinates in which the limiting model is log-linear:
+
+    normal:   coef/scale² and 1/scale², so scale' = scale/√(1 + 2t), coef' = coef + δ scale'²/scale
+    Weibull:  the log hazard and 1/scale, so that the intercept also gains scale' (log(1 + t) − t).
+
+All three agree to first order, so the gradient is the same and the information nearly so.
 """
 
 import copy
 import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,8 +41,9 @@ from .._fit import (
     scipy_linalg,
 )
 from ._fit_causes import flat_cause, scale_cause
+from ._fit_data import Data
 from ._fit_outcome import Outcome
-from ._fit_result import LINKS, CensoredFit
+from ._fit_result import LINKS, Borrowed, CensoredFit
 
 _EPSILON = 2.0**-52
 # The mean and standard deviation of Z, which turn least squares into starting values.
@@ -43,11 +56,31 @@ _MOMENTS = {
 # at this multiple of its least-squares value.
 _COARSEST_RESOLUTION = 1e-3
 _WIDEST_SCALE = 1e9
+# On the ridge of a truncated fit, the scale counts as infinite from this multiple on, if the Newton
+# step still points beyond every scale. Much further out, rounding hides the ridge.
+_END_OF_RIDGE = {"probit": 30.0, "cloglog": 1e4}
+# The share of 1/scale, or of its square, that a step must leave.
+_LEAST_KEPT = 0.1
 # A direction with this share of the largest curvature is flat to within rounding.
 _SINGULAR = 1e-13
 # A large fit starts from a sample. The stride is prime, so that it shares no period with a design.
 _SAMPLE_STRIDE = 61
 _SAMPLE_PER_PARAMETER = 100
+
+
+@dataclass
+class RidgePoint(DensePoint):
+    """A point whose step has t >= `least_t`. A step that is held there is the best such step, so
+    the coefficients keep to the ridge while the scale grows."""
+
+    least_t: float
+
+    def solve(self, damping: float) -> Floats | None:
+        step = super().solve(damping)
+        if step is None or damping > 0 or step[-1] >= self.least_t:
+            return step
+        slope = self.gradient[:-1] - self.information[:-1, -1] * self.least_t
+        return np.append(np.linalg.solve(self.information[:-1, :-1], slope), self.least_t)
 
 
 class CensoredProblem(Problem[DensePoint]):
@@ -60,7 +93,12 @@ class CensoredProblem(Problem[DensePoint]):
         self.design = design
         self.basis = basis = find_basis(design, weights)
         self.total_weight, self.omitted_constant = outcome.total_weight, outcome.log_jacobian
+        self.weight_unit = outcome.weight_unit
         self.intercept = design.encoder.intercept
+        link = LINKS[outcome.dist]
+        self.ridge = link if outcome.truncated and link in _END_OF_RIDGE else None
+        #: Steps are linear in 1/scale to this power.
+        self.power = 2 if self.ridge == "probit" else 1
         self.names = ["Intercept"] * self.intercept + list(design.names)
         if basis.rotation is None:
             self.covariates = (design.columns, basis.centre, basis.spread)
@@ -148,12 +186,28 @@ class CensoredProblem(Problem[DensePoint]):
         )
         if not self.intercept:
             gradient, information = gradient[1:], information[1:, 1:]
-        return DensePoint(value, gradient, information)
+        if self.ridge is None:
+            return DensePoint(value, gradient, information)
+        if self.ridge == "probit":
+            information[-1] += gradient
+            information[:-1, -1] = information[-1, :-1]
+        else:
+            information[-1, -1] += gradient[:-1] @ self._constant
+        return RidgePoint(value, gradient, information, (_LEAST_KEPT - 1) / self.power)
+
+    @cached_property
+    def _constant(self) -> Floats:
+        """The coefficients that add 1 to every eta, or come nearest without an intercept."""
+        gram = self.gram[self.used]
+        return np.asarray(np.linalg.solve(gram[:, self.used], gram[:, 0]), np.float64)
 
     def advance(self, parameters: Floats, step: Floats) -> Floats:
-        scale = parameters.item(-1) / (1 + step.item(-1))
-        moved: Floats = parameters + scale * step
-        moved[-1] = scale
+        scale, t = parameters.item(-1), step.item(-1)
+        kept = 1 + self.power * t
+        moved: Floats = parameters + scale / kept * step
+        moved[-1] = scale / kept ** (1 / self.power)
+        if self.ridge == "cloglog":
+            moved[:-1] += moved[-1] * (math.log1p(t) - t) * self._constant
         return moved
 
     def resolution(self, parameters: Floats) -> float:
@@ -166,17 +220,28 @@ class CensoredProblem(Problem[DensePoint]):
             return 0.0
         if t < 0 and parameters.item(-1) > _WIDEST_SCALE * self.rough_scale:
             return 0.0
+        if self._is_beyond_every_scale(parameters, t):
+            return 0.0
         # The scale grows at most tenfold. Eta moves by at most 1,000 scales, or its own size.
         size = largest(step)
         reach = 1000 if size <= 1000 else max(1000, largest(parameters) / parameters.item(-1))
-        return 1 / max(1.0, -t / 0.9, size / reach)
+        return 1 / max(1.0, self.power * t / (_LEAST_KEPT - 1), size / reach)
+
+    def _is_beyond_every_scale(self, parameters: Floats, t: float) -> bool:
+        """Whether, at the end of a ridge, the Newton step would make 1/scale negative."""
+        if self.ridge is None or self.power * t > _LEAST_KEPT - 1:
+            return False
+        if parameters.item(-1) < _END_OF_RIDGE[self.ridge] * self.rough_scale:
+            return False
+        step = DensePoint.solve(self.evaluate(parameters), 0.0)
+        return step is not None and self.power * step.item(-1) <= -1
 
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
         if stop is Stop.START:
             return None
         point, growth = self.evaluate(parameters), parameters[-1] / self.rough_scale
         return scale_cause(self.outcome, stop, point.value, growth, step[-1]) or flat_cause(
-            self.outcome, self.design, self.basis, point.information, stop
+            self.outcome, self.design, self.basis, point.information, stop, growth
         )
 
     def _to_user(self, parameters: Floats) -> tuple[Floats, float, float]:
@@ -192,7 +257,10 @@ class CensoredProblem(Problem[DensePoint]):
 
     def last_iterate(self, parameters: Floats, point: DensePoint) -> dict[str, Any]:
         coef, scale, _ = self._to_user(parameters)
-        return {"coef": coef, "scale": scale, "loglik": point.value + self.outcome.log_jacobian}
+        return {"coef": coef, "scale": scale, "loglik": self._loglik(point)}
+
+    def _loglik(self, point: DensePoint) -> float:
+        return (point.value + self.outcome.log_jacobian) * self.weight_unit
 
     def refuse_one_sided(self) -> None:
         """With an intercept, records that are all open on one side have no maximum."""
@@ -206,7 +274,21 @@ class CensoredProblem(Problem[DensePoint]):
                 self.last_iterate(*self.start(None, None)),
             )
 
-    def result(self, maximum: Maximum[DensePoint]) -> tuple[CensoredFit, float]:
+    def _as_found(self, maximum: Maximum[DensePoint]) -> Callable[[], bool]:
+        """Tells whether the records still give, to the bit, the sums that they gave the fit."""
+        parameters, point, summaries = maximum.parameters, maximum.point, self.design.summaries()
+
+        def is_unchanged() -> bool:
+            again = self.evaluate(parameters)
+            return (
+                again.value == point.value
+                and np.array_equal(again.gradient, point.gradient)
+                and np.array_equal(replace(self.design).summaries(), summaries)
+            )
+
+        return is_unchanged
+
+    def result(self, maximum: Maximum[DensePoint], data: Data) -> tuple[CensoredFit, float]:
         """The fit, and the size of its largest internal standard error for a unit of weight."""
         point = maximum.point
         lapack = scipy_linalg().lapack
@@ -216,15 +298,18 @@ class CensoredProblem(Problem[DensePoint]):
         error = largest(root.ravel("K"))
         condition = error * math.sqrt(largest(point.information.ravel()))
         if failed or not condition <= _SINGULAR**-0.5:
+            growth = maximum.parameters[-1] / self.rough_scale
             cause = (
-                flat_cause(self.outcome, self.design, self.basis, point.information, Stop.STALLED)
+                flat_cause(
+                    self.outcome, self.design, self.basis, point.information, Stop.STALLED, growth
+                )
                 or "the information matrix is singular"
             )
             last = self.last_iterate(maximum.parameters, point)
             raise ConvergenceError(f"No unique maximum exists: {cause}.", last, maximum.n_iter)
         coef, scale, eta_at_centre = self._to_user(self.advance(maximum.parameters, maximum.step))
 
-        root *= scale
+        root *= scale / math.sqrt(self.weight_unit)
         slopes = root[int(self.intercept) : -1]
         slopes[:] = self.basis.to_user(slopes)
         if self.intercept:
@@ -234,7 +319,7 @@ class CensoredProblem(Problem[DensePoint]):
         with np.errstate(over="ignore", invalid="ignore"):
             joint_cov = root.dot(root.T)
 
-        loglik = point.value + self.outcome.log_jacobian
+        loglik = self._loglik(point)
         fit = CensoredFit(
             coef=coef,
             se=errors[:-1],
@@ -248,10 +333,12 @@ class CensoredProblem(Problem[DensePoint]):
             joint_cov=joint_cov,
             dist=self.outcome.dist,
             counts=self.outcome.counts,
-            total_weight=self.total_weight,
+            total_weight=self.total_weight * self.weight_unit,
             truncated=self.outcome.truncated,
             _encoder=self.design.encoder,
             _centre=self.basis.centre,
             _eta_at_centre=eta_at_centre,
+            _has_offset=data.offset is not None,
+            _borrowed=Borrowed(data, self._as_found(maximum)),
         )
         return fit, error * math.sqrt(self.total_weight)

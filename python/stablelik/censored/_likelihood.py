@@ -10,8 +10,7 @@ from .._arguments import check_aligned, choose
 from .._derivatives import Derivatives
 from .._model import Inputs, Invalid, Model
 from .._observations import Observations
-
-Truncation = tuple[ArrayLike, ArrayLike]
+from ._truncation import TruncatedModel, Truncation, read_truncation
 
 #: Whether each distribution is one of log y.
 LOGARITHMIC = {
@@ -28,24 +27,13 @@ def distribution_name(dist: object) -> str:
     return choose("dist", dist, {name: name for name in LOGARITHMIC})
 
 
-def read_truncation(truncation: Any) -> Truncation:
-    """The two ends of a ``truncation=`` argument."""
-    try:
-        low, high = truncation
-    except (TypeError, ValueError):
-        raise TypeError("truncation must be a pair (low, high)") from None
-    if low is None or high is None:
-        raise TypeError("truncation has an end that is None: an open end is -inf or inf")
-    return low, high
-
-
 @cache
 def _model(dist: str, location: str, truncated: bool) -> Model:
     ends = ("obs.lower", "obs.upper")
     limits = ("truncation[0]", "truncation[1]") if truncated else ()
     first = (f"d_{location}", "d_scale")
     second = (f"d2_{location}", f"d2_{location}_scale", "d2_scale")
-    return Model(
+    return (TruncatedModel if truncated else Model)(
         f"censored/{distribution_name(dist)}/{location}/{{}}" + "/truncated" * truncated,
         (*ends, location, "scale", *limits),
         data=ends,

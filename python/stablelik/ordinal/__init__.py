@@ -6,7 +6,7 @@ P(Y >= j) = F(intercepts[j - 1] + eta + effect_j). This is the convention of R's
 cloglog swap.
 """
 
-from ._comparisons import LikelihoodRatio
+from .._fit import LikelihoodRatio
 from ._fit import fit
 from ._likelihood import derivatives, gradient, loglik, pointwise
 from ._result import OrdinalFit

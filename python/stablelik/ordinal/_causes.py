@@ -25,7 +25,7 @@ def find_cause(
 ) -> str | None:
     """The cause and its cure, or None if `stop` says all that is known."""
     records = objective.records
-    if _has_weightless_levels(records, parameters):
+    if stop is not Stop.MAX_ITER and _has_weightless_levels(records, parameters):
         return (
             "some levels have so little weight that doubles cannot tell their intercepts apart. "
             f"Set the weights below {_LEAST_SHARE:g} of the total to 0"
@@ -73,19 +73,19 @@ def _has_weightless_levels(records: Records, parameters: Floats) -> bool:
 
 
 def _group_cause(objective: Objective, stop: Stop, parameters: Floats, step: Floats) -> str | None:
-    if objective.grouping is None:
+    if objective.grouping is None or stop is Stop.MAX_ITER:
         return None
     spreading = abs(step[-1]) > _MOVING and abs(parameters[-1]) > 10
     singles = len(objective.grouping) == len(objective.records.level)
-    if spreading or (singles and stop is not Stop.MAX_ITER):
+    if spreading or singles:
         return (
             "group_sd cannot be estimated, because y hardly varies within the groups, or they "
             "have one record each"
         )
-    if objective.records.link == "cauchit" and stop in (Stop.STALLED, Stop.MAX_ITER):
+    if objective.records.link == "cauchit" and stop is Stop.STALLED:
         return (
             "under the cauchit link the intercept of a small group may have two modes, and "
-            "quadrature about one of them then has no maximum. Try nodes=31, or another link"
+            "quadrature about one of them then has no maximum. Try more nodes=, or another link"
         )
     return None
 

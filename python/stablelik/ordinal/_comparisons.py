@@ -1,46 +1,22 @@
 """Likelihood-ratio tests, which refit the records with other terms."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._errors import DomainError
-from .._fit import Floats
+from .._errors import ConvergenceError, DomainError
+from .._fit import Floats, LikelihoodRatio, likelihood_ratio
 from ._coordinates import Coordinates
-from ._effects import fit_effects
+from ._effects import check_offered, maximize_effects, pooled_objective, poolings, shares_loglik
 from ._objective import Objective
 from ._records import pad_columns
 from ._search import Settings, Solution
 from ._stages import fit_parallel
 from ._start import level_weights
-
-
-class LikelihoodRatio(NamedTuple):
-    """Twice the gain in log-likelihood, its degrees of freedom, and the chi-squared p-value.
-
-    `OrdinalFit.lr_test` and `OrdinalFit.parallel_test` return these. The p-value is the upper tail,
-    computed directly, and holds for large samples.
-
-    >>> test = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8]).lr_test()
-    >>> test._fields, round(test.statistic, 3)
-    (('statistic', 'df', 'p_value'), 7.145)
-    """
-
-    statistic: float
-    df: float
-    p_value: float
-
-
-def likelihood_ratio(larger: float, smaller: float, df: float) -> LikelihoodRatio:
-    from scipy.special import chdtrc
-
-    statistic = 2 * (larger - smaller)
-    # When the two fits agree, rounding may leave the statistic just below 0.
-    return LikelihoodRatio(
-        statistic, df, float(chdtrc(df, statistic)) if statistic > 0 < df else 1.0
-    )
+from ._supremum import supremum
 
 
 def null_loglik(objective: Objective, settings: Settings) -> float:
@@ -52,65 +28,116 @@ def null_loglik(objective: Objective, settings: Settings) -> float:
     return fit_parallel(Objective(records, None, objective.grouping), settings)[0].loglik
 
 
+class ParallelTests(dict[str, LikelihoodRatio]):
+    """Tests by term. The name of one of a term's columns finds the test of that column alone."""
+
+    def __init__(
+        self, names: Iterable[str], columns: list[str], test: Callable[[str], Any]
+    ) -> None:
+        super().__init__((name, test(name)) for name in names)
+        self._columns, self._test = columns, test
+
+    def __missing__(self, name: str) -> LikelihoodRatio:
+        if name not in self._columns:
+            raise KeyError(name)
+        found: LikelihoodRatio = self._test(name)
+        return found
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(name) or name in self._columns
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 @dataclass(frozen=True)
-class Columns:
-    """Centred covariates with parallel effects (`x`), and with y-dependent ones (`z`)."""
+class Comparisons:
+    """Tests of parallel effects. `shape` is the constraint, or None for free effects."""
 
-    x: Floats
-    z: Floats
+    objective: Objective
+    coordinates: Coordinates
+    shape: Floats | None
+    settings: Settings
 
+    def run(self, names: Iterable[str] | None) -> ParallelTests:
+        x, z = self.coordinates.x.encoder, self.coordinates.z.encoder
+        check_offered(self.objective.records, self.shape, self.settings.pool)
+        terms = z.term_columns or x.term_columns if names is None else names
+        found: dict[tuple[str, ...], LikelihoodRatio] = {}
 
-def nested_columns(
-    fitted: Columns, coordinates: Coordinates, name: str, *, is_free: bool
-) -> tuple[Columns, Columns]:
-    """The model in which a column is parallel, and the one in which it is not."""
-    x, z, x_names, z_names = fitted.x, fitted.z, coordinates.x.names, coordinates.z.names
-    if name in z_names:
-        index = z_names.index(name)
-        with_column = np.column_stack([x, z[:, index]])
-        return Columns(with_column, np.delete(z, index, 1)), Columns(
-            x if is_free else with_column, z
+        def test(name: str) -> LikelihoodRatio:
+            columns = tuple((x.term_columns | z.term_columns).get(name, [name]))
+            if columns not in found:
+                found[columns] = self._test(columns)
+            return found[columns]
+
+        tested = [terms] if isinstance(terms, str) else list(terms)
+        known = x.term_columns | z.term_columns
+        return ParallelTests(
+            tested, [each for name in tested for each in known.get(name, ())], test
         )
-    if name not in x_names:
-        raise DomainError(f"{name!r} is not among the columns {x_names + z_names}.")
-    index = x_names.index(name)
-    rest = np.delete(x, index, 1) if is_free else x
-    return fitted, Columns(rest, np.column_stack([z, x[:, index]]))
+
+    def _test(self, names: tuple[str, ...]) -> LikelihoodRatio:
+        """Between the model in which these columns are parallel, and that in which they are not."""
+        records, coordinates = self.objective.records, self.coordinates
+        x = dict(zip(coordinates.x.names, coordinates.x.unrotated(records.x).T, strict=True))
+        z = dict(
+            zip(coordinates.z.names, coordinates.z.unrotated(records.effect_columns).T, strict=True)
+        )
+        if not set(names) <= x.keys() | z.keys():
+            raise DomainError(f"{names[0]!r} is not among the columns {[*x, *z]}, or their terms.")
+        tested = [(x | z)[name] for name in names]
+        other_z = [column for name, column in z.items() if name not in names]
+        other_x = [column for name, column in x.items() if name not in names or name in z]
+        parallel = other_x + tested
+        larger_x = other_x if self.shape is None else parallel
+
+        df = len(names) * (1 if self.shape is not None else records.n_intercepts - 1)
+        try:
+            base = self._fit_parallel(larger_x)
+            larger, knots = self._with_effects(base, other_z + tested, None)
+            base = base if larger_x is parallel else self._fit_parallel(parallel)
+            smaller = self._with_effects(base, other_z, [knots])[0] if other_z else base.loglik
+        except ConvergenceError as error:
+            return LikelihoodRatio.untested(df, str(error))
+        return likelihood_ratio(
+            larger * coordinates.weight_unit, smaller * coordinates.weight_unit, df
+        )
+
+    def _fit_parallel(self, columns: list[Floats]) -> Solution:
+        records = self.objective.records.without_effects()
+        x = _orthonormal(columns, len(records.level))
+        records = replace(records, x=pad_columns(x), n_x=x.shape[1])
+        solution, kept = fit_parallel(
+            Objective(records, None, self.objective.grouping), self.settings
+        )
+        if not kept.all():
+            raise ConvergenceError("Without the term, some of the levels get no probability.")
+        return solution
+
+    def _with_effects(self, base: Solution, columns: list[Floats], tried: Any) -> tuple[float, Any]:
+        """The supremum of the log-likelihood, and the knots of the pools that it used."""
+        records = base.objective.records
+        records = records.with_effects(_orthonormal(columns, len(records.level)), self.shape)
+        tried = tried or poolings(records, self.settings.pool)
+        try:
+            solution, knots = maximize_effects(base, records, tried, None, self.settings)
+            loglik, grouping = solution.loglik, solution.objective.grouping
+        except ConvergenceError:
+            knots, grouping = tried[0], base.objective.grouping
+            found = supremum(*pooled_objective(base, records, knots), self.settings)
+            if found is None:
+                raise
+            loglik = found
+        return loglik + shares_loglik(base, knots, grouping, self.settings), knots
 
 
-def compare_terms(
-    objective: Objective,
-    larger: Columns,
-    smaller: Columns,
-    shape: Floats | None,
-    settings: Settings,
-    *,
-    pool: bool,
-) -> LikelihoodRatio:
-    """Test one y-dependent term. If the larger model pools levels, the smaller one does too."""
-    full = _refit(objective, larger, shape, settings, pool=pool)
-    records = full.objective.records
-    reduced = _refit(full.objective, smaller, records.shape, settings, pool=False)
-    df = 1 if shape is not None else records.n_intercepts - 1
-    return likelihood_ratio(full.loglik, reduced.loglik, df)
-
-
-def _refit(
-    objective: Objective, terms: Columns, shape: Floats | None, settings: Settings, *, pool: bool
-) -> Solution:
-    x = _orthonormal(terms.x)
-    records = replace(objective.records.without_effects(), x=pad_columns(x), n_x=x.shape[1])
-    parallel, kept = fit_parallel(Objective(records, None, objective.grouping), settings)
-    if terms.z.shape[1] == 0:
-        return parallel
-    shape = None if shape is None else shape[np.flatnonzero(kept)[1:] - 1]
-    records = parallel.objective.records.with_effects(_orthonormal(terms.z), shape)
-    return fit_effects(parallel, records, None, settings, pool=pool).solution
-
-
-def _orthonormal(columns: Floats) -> Floats:
+def _orthonormal(columns: list[Floats], n_records: int) -> Floats:
     """Columns of mean square 1 that span the same space, without those that add nothing."""
-    if columns.shape[1] == 0:
-        return columns
-    left, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-    return np.asarray(left[:, sizes > 1e-11 * sizes[0]] * math.sqrt(len(columns)))
+    if not columns:
+        return np.zeros((n_records, 0))
+    left, sizes, _ = np.linalg.svd(np.column_stack(columns), full_matrices=False)
+    return np.asarray(left[:, sizes > 1e-11 * sizes[0]] * math.sqrt(n_records))

@@ -57,11 +57,13 @@ class Terms:
 
 @dataclass
 class Coordinates:
-    """Internal intercepts belong to a record at the centre of x, of z and of the offset."""
+    """Internal intercepts belong to a record at the centre of x, of z and of the offset. The
+    user's weights and penalty were divided by `weight_unit`."""
 
     x: Terms
     z: Terms
     offset_centre: float
+    weight_unit: float
 
     def coef(self, records: Records, parameters: Floats) -> Floats:
         return self.x.basis.to_user(parameters[records.coef_slice])

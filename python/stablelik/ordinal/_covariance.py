@@ -1,5 +1,6 @@
 """Standard errors and covariances in the user's terms, in time linear in the number of levels."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -67,13 +68,16 @@ class Covariance:
     information: Information | FilledInformation
 
     @classmethod
-    def of(cls, fit: EffectsFit, parallel: Solution, coordinates: Coordinates) -> "Covariance":
+    def of(cls, fit: EffectsFit, coordinates: Coordinates) -> "Covariance":
         records, information = fit.objective.records, fit.solution.information
         if fit.knots is None:
             return cls(records, coordinates, information)
         intercepts = records.intercepts(fit.parameters)
-        filled = FilledInformation(information, parallel.information, fit.knots, intercepts)
+        filled = FilledInformation(information, fit.parallel.information, fit.knots, intercepts)
         return cls(records, coordinates, filled)
+
+    def _errors(self, variances: Floats) -> Floats:
+        return np.sqrt(variances) / math.sqrt(self.coordinates.weight_unit)
 
     def _on_border(self, place: slice, matrix: Floats) -> Floats:
         """Rows over some of the parameters, as rows over the whole border."""
@@ -95,12 +99,12 @@ class Covariance:
     @np.errstate(over="ignore")  # a variance may be beyond doubles when its root is not
     def of_rows(self, rows: Floats) -> Floats:
         cov = rows.dot(self.information.border_cov).dot(rows.T)
-        return np.asarray((cov + cov.T) / 2)
+        return np.asarray((cov + cov.T) / 2 / self.coordinates.weight_unit)
 
     def errors_of_rows(self, rows: Floats) -> Floats:
         """Scaled first, so that a standard error of 1e-200 does not underflow as a variance."""
         sizes = np.abs(rows).max(axis=1, initial=0)
-        return np.asarray(sizes * np.sqrt(self._border_variances(rows / sizes[:, np.newaxis])))
+        return np.asarray(sizes * self._errors(self._border_variances(rows / sizes[:, np.newaxis])))
 
     @cached_property
     def _intercept_entries(self) -> Floats:
@@ -145,7 +149,7 @@ class Covariance:
         inherited = self._inherited(entries, self.information.regression())
         for chunk in row_chunks(len(inherited), 8 * inherited.shape[1]):
             variances[chunk] += self._border_variances(self._intercept_rows(inherited, chunk))
-        return np.sqrt(variances)
+        return self._errors(variances)
 
     def gamma_errors(self) -> Floats:
         if self.records.shape is not None:
@@ -156,7 +160,7 @@ class Covariance:
             size = np.abs(weights).max()
             entries = np.append(0.0, weights / size)
             inherited = self._border_variances(self._inherited(entries, regression))
-            column[:] = size * np.sqrt(self._variances_given_border(entries) + inherited)
+            column[:] = size * self._errors(self._variances_given_border(entries) + inherited)
         return errors
 
     def joint(self, indices: Indices) -> Floats:
@@ -165,7 +169,9 @@ class Covariance:
         inherited = self._inherited(entries, self.information.regression())
         cov = self.of_rows(np.vstack([self._intercept_rows(inherited, indices), self.coef_rows]))
         for row, index in zip(cov, indices, strict=False):
-            row[: len(indices)] += self._given_border(entries, index)[indices]
+            row[: len(indices)] += (
+                self._given_border(entries, index)[indices] / self.coordinates.weight_unit
+            )
         return (cov + cov.T) / 2
 
 

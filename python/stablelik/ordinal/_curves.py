@@ -52,8 +52,15 @@ class Curves:
             result[rows, -1] = self._link.cdf(ends[:, -1])
         return result
 
-    def exceedance(self, levels: Indices) -> Floats:
-        """P(level >= each of these), which may be 0 or one past the last."""
+    def exceedance(self, levels: Indices, shares: Floats) -> Floats:
+        """P(level > each of these), plus this share of P(level = it). They may be past the last."""
+        result = self._at_least(levels)
+        if (is_cut := shares < 1).any():
+            beyond = self._at_least(levels[is_cut] + 1)
+            result[:, is_cut] = shares[is_cut] * result[:, is_cut] + (1 - shares[is_cut]) * beyond
+        return result
+
+    def _at_least(self, levels: Indices) -> Floats:
         result = np.empty((len(self.eta), len(levels)))
         inside = np.clip(levels - 1, 0, len(self.intercepts) - 1)
         for rows in row_chunks(*result.shape):
@@ -104,3 +111,20 @@ class Curves:
             effects = np.einsum("iqk,ik->iq", self.loadings[trial - 1], self.scores)
             low = np.where(self.intercepts[trial - 1] + effects > limits, trial, low)
         return low
+
+    def shares_below(self, levels: Indices, q: Floats) -> Floats:
+        """How far through its level each quantile lies, for the `quantile_levels` of these q."""
+
+        def end(intercept: Indices) -> Floats:
+            inside = np.clip(intercept, 0, len(self.intercepts) - 1)
+            effects = np.einsum("iqk,ik->iq", self.loadings[inside], self.scores)
+            ends = self.eta[:, np.newaxis] + self.intercepts[inside] + effects
+            return np.where(intercept == inside, ends, np.where(intercept < 0, np.inf, -np.inf))
+
+        upper, lower = end(levels - 1), end(levels)
+        # Each from the smaller tail. The slack of the search may leave one just under 0.
+        below = np.where(q < 0.5, q - self._link.sf(upper), self._link.cdf(upper) - (1 - q))
+        above = np.where(q < 0.5, self._link.sf(lower) - q, (1 - q) - self._link.cdf(lower))
+        below, above = np.maximum(below, 0), np.maximum(above, 0)
+        ends = np.broadcast_to(q == 1, levels.shape).astype(np.float64)
+        return np.asarray(np.divide(below, below + above, out=ends, where=below + above > 0))

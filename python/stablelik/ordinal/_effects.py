@@ -19,14 +19,16 @@ from .._fit import Floats
 from ._causes import effects_cause
 from ._coordinates import Coordinates
 from ._crossing import crossing_in_fit, effect_factors
+from ._groups import Grouping
+from ._levels import Levels
 from ._objective import Objective
-from ._outcome import Scale
+from ._quadrature import with_enough_nodes
 from ._records import Indices, Records
 from ._search import Search, Settings, Solution
+from ._stages import fit_parallel
 from ._start import level_weights, with_effects
+from ._support import required_levels
 
-# Up to this many levels, or up to 2√n, the exact maximum is tried first.
-_ALWAYS_EXACT = 100
 # Levels this few are categories that mean something, and are never pooled.
 _NEVER_POOLED = 10
 _SMALLEST_POOL = 20
@@ -40,7 +42,8 @@ _MAX_FREE_NODES = 20_000
 class EffectsFit:
     """`solution` has the intercepts at `knots` alone, unless that is None.
 
-    `objective` and `parameters` have them all, and `loglik` is the exact value there.
+    `objective` and `parameters` have them all. With knots, `loglik` is that of the pooled model
+    with the parallel fit's shares inside each pool.
     """
 
     solution: Solution
@@ -48,15 +51,27 @@ class EffectsFit:
     objective: Objective
     parameters: Floats
     loglik: float
+    settings: Settings
+    known_parallel: Solution | None = None
 
     @classmethod
-    def exact(cls, solution: Solution) -> "EffectsFit":
-        return cls(solution, None, solution.objective, solution.parameters, solution.loglik)
+    def exact(cls, solution: Solution, settings: Settings) -> "EffectsFit":
+        return cls(
+            solution, None, solution.objective, solution.parameters, solution.loglik, settings
+        )
+
+    @property
+    def parallel(self) -> Solution:
+        """The fit without the effects."""
+        if self.known_parallel is None:
+            objective = replace(self.objective, records=self.objective.records.without_effects())
+            self.known_parallel = fit_parallel(objective, self.settings)[0]
+        return self.known_parallel
 
 
-def read_shape(constraint: Callable[[Any], Any], scale: Scale) -> tuple[Floats, float]:
+def read_shape(constraint: Callable[[Any], Any], levels: Levels) -> tuple[Floats, float]:
     """The constraint at each intercept, as numbers of size 1 and their unit."""
-    values = scale.numbers[1:]
+    values = levels.cuts
     with np.errstate(all="ignore"):
         try:
             shape = np.array(constraint(values.copy()), np.float64)
@@ -76,35 +91,102 @@ def read_shape(constraint: Callable[[Any], Any], scale: Scale) -> tuple[Floats, 
     return shape / unit, unit
 
 
+def check_offered(records: Records, shape: Floats | None, pool: bool) -> None:
+    """Pooling must not depend on the outcome, and the pools that an interval touches do."""
+    is_pooled = shape is not None and poolings(replace(records, shape=shape), pool)[0] is not None
+    if is_pooled and len(records.skipping):
+        raise DomainError(
+            "constraint= is not offered with interval-censored records on so many levels: the "
+            "effect would be biased. Put the intervals on a few shared ends, or use "
+            "sl.censored.fit."
+        )
+
+
+def check_support(candidates: Records, n_levels: int, is_constrained: bool) -> None:
+    """Which of Turnbull's ranges get probability is searched for only with parallel effects.
+
+    That does no harm if all of them do, or just those that some record lies in alone.
+    """
+    if n_levels not in (candidates.n_intercepts + 1, required_levels(candidates).sum()):
+        raise DomainError(
+            f"{'constraint=' if is_constrained else 'nonproportional='} is not offered with "
+            "interval-censored records that overlap so that some ranges get no probability: the "
+            "effects would be biased. Put the intervals on a few shared ends, or use "
+            "sl.censored.fit."
+        )
+
+
 def fit_effects(
-    parallel: Solution,
-    records: Records,
-    coordinates: Coordinates | None,
-    settings: Settings,
-    *,
-    pool: bool,
+    parallel: Solution, records: Records, coordinates: Coordinates, settings: Settings
 ) -> EffectsFit:
     """`records` are those of `parallel`, with the effects' terms."""
-    objective = replace(parallel.objective, records=records)
-    start = with_effects(parallel.objective.records, records, parallel.parameters)
-    if records.shape is None:
-        _check_free_effects(Search(objective, coordinates), start)
+    check_offered(records, records.shape, settings.pool)
+    tried = poolings(records, settings.pool)
+    solution, knots = maximize_effects(parallel, records, tried, coordinates, settings)
+    if knots is None:
+        return EffectsFit.exact(solution, settings)
+    plain = parallel.objective.records
+    parameters = _fill_in(solution, knots, records, plain.intercepts(parallel.parameters))
+    loglik = solution.loglik + shares_loglik(parallel, knots, solution.objective.grouping, settings)
+    objective = replace(solution.objective, records=records)
+    return EffectsFit(solution, knots, objective, parameters, loglik, settings, parallel)
 
-    for knots in _poolings(records) if pool and records.shape is not None else [None]:
-        if knots is None:
-            search, initial = Search(objective, coordinates), start
-        else:
-            search = Search(replace(objective, records=records.pooled(knots)), coordinates)
-            initial = np.concatenate([start[knots], start[records.n_intercepts :]])
-        solution = search.run(initial, settings)
-        if crossing_in_fit(search.records, solution.parameters) is not None:
-            continue
-        if knots is None:
-            return EffectsFit.exact(solution)
-        parameters = _fill_in(solution, knots, records, records.intercepts(start))
-        return EffectsFit(solution, knots, objective, parameters, objective.loglik(parameters))
-    cause = effects_cause(search.records, solution.parameters)
-    raise search.failure(cause, solution.parameters, solution.n_iter)
+
+def maximize_effects(
+    parallel: Solution,
+    records: Records,
+    tried: list[Indices | None],
+    coordinates: Coordinates | None,
+    settings: Settings,
+) -> tuple[Solution, Indices | None]:
+    """The maximum under the first of these poolings at which no curves cross, and its knots."""
+    for knots in tried:
+        objective, start = pooled_objective(parallel, records, knots)
+        if records.shape is None:
+            _check_free_effects(Search(objective, coordinates), start)
+        solution = _climb(objective, start, coordinates, settings)
+        if crossing_in_fit(objective.records, solution.parameters) is None:
+            return solution, knots
+    cause = effects_cause(objective.records, solution.parameters)
+    raise Search(objective, coordinates).failure(cause, solution.parameters, solution.n_iter)
+
+
+def pooled_objective(
+    parallel: Solution, records: Records, knots: Indices | None
+) -> tuple[Objective, Floats]:
+    """The objective of these records, and the parallel fit as its parameters."""
+    start = with_effects(parallel.objective.records, records, parallel.parameters)
+    if knots is not None:
+        start, records = records.at_knots(start, knots), records.pooled(knots)
+    return replace(parallel.objective, records=records), start
+
+
+def shares_loglik(
+    parallel: Solution, knots: Indices | None, grouping: Grouping | None, settings: Settings
+) -> float:
+    """The log probability of the records' levels given their pools, under parallel effects.
+
+    It is what the parallel fit loses by pooling. Both of those are maxima, so that adding it to a
+    pooled fit leaves exactly the pooled likelihood-ratio statistic as the gain.
+    """
+    if knots is None:
+        return 0.0
+    records = parallel.objective.records
+    pooled = Objective(records.pooled(knots), parallel.objective.penalty, grouping)
+    start = records.at_knots(parallel.parameters, knots)
+    return parallel.loglik - Search(pooled).run(start, replace(settings, progress=False)).loglik
+
+
+def _climb(
+    objective: Objective, start: Floats, coordinates: Coordinates | None, settings: Settings
+) -> Solution:
+    def climb(grouping: Grouping | None, coarser: Solution | None) -> Solution:
+        search = Search(replace(objective, grouping=grouping), coordinates)
+        if coarser is None:
+            return search.run(start, settings)
+        return search.run(coarser.parameters, settings, coarser.n_iter)
+
+    return with_enough_nodes(climb, objective.grouping, settings)
 
 
 def _check_free_effects(search: Search, start: Floats) -> None:
@@ -119,17 +201,17 @@ def _check_free_effects(search: Search, start: Floats) -> None:
         )
 
 
-def _poolings(records: Records) -> list[Indices | None]:
+def poolings(records: Records, pool: bool) -> list[Indices | None]:
     """The sets of knots to try, finest first: curves that cross by chance need a coarser one."""
     n_levels = records.n_intercepts + 1
-    if n_levels <= _NEVER_POOLED:
+    if records.shape is None or not pool or n_levels <= _NEVER_POOLED:
         return [None]
-    assert records.shape is not None
     below = np.cumsum(level_weights(records)[0])
     below *= max(1, len(records.level) / records.total_weight)  # weights may be shares of 1
     total = float(below[-1])
     tried: list[Indices | None] = []
-    if n_levels <= max(_ALWAYS_EXACT, 2 * math.sqrt(total)):
+    # The exact maximum's bias, in standard errors, grows as the number of levels over √n.
+    if n_levels <= 2 * math.sqrt(total):
         tried.append(None)
     for growth in (1, 3, 9):
         n_pools = max(4, int(total / (growth * max(_SMALLEST_POOL, math.sqrt(total)))))

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
 
 from .. import links
-from .._arguments import check_aligned
 from .._errors import DomainError
 from .._fit import (
     Design,
@@ -19,14 +19,18 @@ from .._fit import (
     read_vector,
     read_weights,
     serial_blas,
+    unit_of_weight,
 )
+from .._labels import check_rows_aligned
 from ._coordinates import Coordinates, Terms
-from ._effects import EffectsFit, fit_effects, read_shape
+from ._effects import EffectsFit, check_support, fit_effects, read_shape
+from ._fitted import Fitted
 from ._groups import read_groups
 from ._objective import Objective
-from ._outcome import find_levels, read_outcome
+from ._outcome import find_outcome, read_outcome
+from ._quadrature import FIRST_NODES
 from ._records import Records
-from ._result import OrdinalFit, Source
+from ._result import OrdinalFit
 from ._search import Settings
 from ._stages import fit_parallel
 from ._start import read_start
@@ -39,13 +43,15 @@ def fit(
     *,
     data: Any = None,
     link: links.Link | str = "logit",
+    closed: Literal["right", "left", "both"] | None = None,
+    merge_ties: bool = True,
     weights: Any = None,
     offset: Any = None,
     penalty: Any = 0.0,
     nonproportional: Any = None,
     constraint: Callable[[Any], Any] | None = None,
     groups: Any = None,
-    nodes: int = 7,
+    nodes: int | None = None,
     pool: bool = True,
     start: Any = None,
     tol: float = 1e-8,
@@ -64,24 +70,30 @@ def fit(
     reaches the maximum to within `tol` however narrow the levels are.
 
     Args:
-        y: Numbers (never rounded), an ordered categorical of pandas or a polars Enum, or
-            `Observations`. There left-censored means Y < limit, right-censored Y > limit, and an
-            interval is closed; the levels are those of Turnbull's ranges that get probability.
-        X: The covariates, with no constant column: an array, a pandas or polars frame, or the
+        y: Numbers, an ordered categorical, or `Observations`. There a censored record does not
+            hold its ends, and the levels are those of Turnbull's ranges that get probability.
+        X: The covariates, with no constant column: an array, a data frame, or the
             right-hand side of a formula, such as ``"bs(age, df=4) + sex * dose"``.
         data: The frame in which formulas are evaluated.
         link: "logit", "probit", "loglog" (proportional hazards), "cloglog" or "cauchit".
+        closed: Which ends censored records hold. It must be given if an exact value lies on the
+            end of a finite interval. "right" (visits) closes every upper end, "left" (brackets)
+            every lower end, and "both" (grade 2 to 3) both ends of the finite intervals.
+        merge_ties: Whether values that differ only by rounding error, such as 7.6 − 7.5 and
+            6.3 − 6.2, are one level. False keeps every double.
         weights: Frequencies: a weight of 2 is the record twice, in its own group, and 0 leaves
-            it out.
+            it out, whatever it holds.
         offset: A term whose coefficient is 1.
         penalty: A number, a number for each coefficient, or a symmetric matrix P, in the units
             of X. The objective loses coef' P coef / 2.
         nonproportional: Z, given like X. Each column has a free effect at every intercept, and
             must then be left out of X.
-        constraint: A function f of the level's value, such as ``numpy.log``. Each column of Z then
-            has the effect γ f(y_j), and is usually in X too.
+        constraint: A function f of the level's value (a range's lower end), such as
+            ``numpy.log``. Each column of Z then has the effect γ f(y_j), and is usually in X too.
         groups: A label for each record. Each group has a normal random intercept.
-        nodes: The number of adaptive Gauss–Hermite points for it, up to 100; 1 is Laplace.
+        nodes: The number of adaptive Gauss–Hermite points for it, up to 255; 1 is Laplace. By
+            default, as many as leave every estimate within 0.05 standard errors of the exact
+            integral's.
         pool: With a constraint and many thinly filled levels, the exact maximum overstates γ two
             or three times. By default the estimates then come from the likelihood with
             neighbouring levels pooled, and the intercepts between are filled in. False gives
@@ -94,8 +106,8 @@ def fit(
         progress: Whether to show a progress bar (needs tqdm).
 
     Raises:
-        DomainError: For missing values, constant or collinear columns, a single level, or an
-            outcome with no order.
+        DomainError: For missing values, constant or collinear columns, a single level, an
+            outcome with no order, or a combination of options that is not offered.
         ConvergenceError: For separation, curves that cross, or a maximum that was not reached.
 
     >>> dose = [1, 2, 3, 4, 5, 6, 7, 8]
@@ -106,30 +118,42 @@ def fit(
     """
     _check_arguments(X, data, nonproportional, constraint)
     given = {"y": y, "X": X, "data": data, "weights": weights, "offset": offset}
-    check_aligned([*given.items(), ("nonproportional", nonproportional), ("groups", groups)])
+    check_rows_aligned(given | {"nonproportional": nonproportional, "groups": groups})
     link_name = links.get(link).name
-    values = read_outcome(y)
-    n_records = len(values[0] if isinstance(values, tuple) else values.lower)
-    weights = read_weights(weights, n_records)
-    offset = read_vector("offset", offset, n_records)
-    x = read_design(X, data, n_records)
-    z = read_design(nonproportional, data, n_records, argument="nonproportional")
+    values, n_records = read_outcome(y)
+    rows, weights = read_weights(weights, n_records)
+    offset = read_vector("offset", offset, rows)
+    x = read_design(X, data, rows)
+    z = read_design(nonproportional, data, rows, argument="nonproportional")
     penalty = _read_penalty(penalty, len(x.names))
+    weight_unit = unit_of_weight(weights)
+    if weights is not None and weight_unit != 1:
+        if groups is not None:
+            raise DomainError(
+                f"weights reach {weights.max():g}, and with groups= they must be frequencies: each "
+                "counts its record that many times within the group."
+            )
+        weights, penalty = weights / weight_unit, None if penalty is None else penalty / weight_unit
 
-    outcome = find_levels(values, weights)
+    outcome = find_outcome(values, rows, closed, merge_ties)
     order = outcome.order
+    labels, grouping = None, None
+    if groups is not None:
+        labels, grouping = read_groups(groups, rows, order, FIRST_NODES if nodes is None else nodes)
+    settings = Settings(tol, max_iter, pool, nodes is None, progress)
 
     def attempt(bulk: Floats | None) -> tuple[OrdinalFit, float]:
         coordinates = Coordinates(
             Terms.of(x, weights if bulk is None else bulk, check_rank=penalty is None),
             Terms.of(z, weights),
             0.0 if offset is None else float(np.average(offset, weights=weights)),
+            weight_unit,
         )
         if constraint is None and penalty is None:
             _check_apart(x, z, weights)
         records = Records(
             link=link_name,
-            n_intercepts=len(outcome.scale) - 1,
+            n_intercepts=len(outcome.levels) - 1,
             level=outcome.level,
             highest=outcome.highest,
             weights=None if weights is None else weights[order],
@@ -140,31 +164,37 @@ def fit(
         )
         basis = coordinates.x.basis
         curvature = None if penalty is None else basis.transform.T @ penalty @ basis.transform
-        labels, grouping = (
-            (None, None) if groups is None else read_groups(groups, order, n_records, nodes)
-        )
-
-        candidates, settings = (
-            Objective(records, curvature, grouping),
-            Settings(tol, max_iter, progress),
-        )
+        candidates = Objective(records, curvature, grouping)
         first = read_start(start, list(x.names), records.n_intercepts)
         parallel, kept = fit_parallel(candidates, settings, coordinates, first)
-        scale = (
-            outcome.scale if parallel.objective.records is records else outcome.scale.select(kept)
+        levels = (
+            outcome.levels if parallel.objective.records is records else outcome.levels.select(kept)
         )
 
-        found, shape_unit = EffectsFit.exact(parallel), 1.0
+        found, shape_unit = EffectsFit.exact(parallel, settings), 1.0
         if z.columns:
-            shape, shape_unit = (None, 1.0) if constraint is None else read_shape(constraint, scale)
+            check_support(records, len(levels), constraint is not None)
+            shape, shape_unit = (
+                (None, 1.0) if constraint is None else read_shape(constraint, levels)
+            )
             columns = coordinates.z.standardize(z, order)[:, : len(z.columns)]
             records = parallel.objective.records.with_effects(columns, shape)
-            found = fit_effects(parallel, records, coordinates, settings, pool=pool)
-        source = Source(
-            candidates, scale, order, n_records, labels, shape_unit, Settings(tol, max_iter, False)
+            found = fit_effects(parallel, records, coordinates, settings)
+        quiet = replace(settings, progress=False)
+        fitted = Fitted(
+            levels,
+            coordinates,
+            candidates,
+            found,
+            rows.position(order),
+            n_records,
+            shape_unit,
+            quiet,
         )
-        result = OrdinalFit.of(source, coordinates, parallel, found)
-        return result, largest(result.se * basis.spread) * math.sqrt(records.total_weight)
+        n_iter = parallel.n_iter + (found.solution.n_iter if z.columns else 0)
+        result = OrdinalFit._of(fitted, labels, n_iter)
+        error = largest(result.se * basis.spread) * math.sqrt(weight_unit)
+        return result, error * math.sqrt(records.total_weight)
 
     return fit_despite_remote(attempt, x, weights)
 
@@ -184,7 +214,9 @@ def _check_apart(x: Design, z: Design, weights: Floats | None) -> None:
         return
     encoder = Encoder("nonproportional", x.names + z.names, True)
     try:
-        Terms.of(Design(x.columns + z.columns, x.n_records, encoder, x.resolution), weights)
+        Terms.of(
+            Design(x.columns + z.columns, x.rows, encoder, max(x.resolution, z.resolution)), weights
+        )
     except DomainError as error:
         raise DomainError(
             f"{error} A term with a free effect at every intercept must be left out of X; with "

@@ -8,7 +8,7 @@ border's), and entries of A⁻¹ (the nodes' covariance, given the border).
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -16,16 +16,14 @@ from .. import _core
 from .._errors import ConvergenceError
 from .._fit import Floats, scipy_linalg
 from ._layout import Factor
+from ._variances import inverse_diagonal
 
 Operator = Callable[[Floats], Floats]
 
 _STEP_TOLERANCE = 1e-4
 _COVARIANCE_TOLERANCE = 1e-10
+_VARIANCE_TOLERANCE = 1e-7
 _MAX_CG_STEPS = 5000
-# Up to this many nodes, an iterative information solves for the variance of every one.
-_EXACT_VARIANCES = 1000
-# Beyond that, neighbouring solves are this far apart in the log odds of the intercepts' ranks.
-_KNOT_SPACING = 0.25
 
 
 @dataclass
@@ -149,28 +147,9 @@ class IterativeInformation:
         return _solve_closely(self.base.solve_nodes, self._correct_nodes, vector, tolerance)
 
     def node_variances(self) -> Floats:
-        """The diagonal of A⁻¹.
-
-        With many nodes, no sparse method gives it. But the corrections act on whole stretches of
-        levels at once, so its ratio to the base's diagonal is smooth, and is interpolated.
-        """
-        from scipy.interpolate import CubicSpline
-
-        n_nodes = self._n_nodes
-        if n_nodes <= _EXACT_VARIANCES:
-            return np.array([self._node_variance(node) for node in range(n_nodes)])
-        log_odds = np.log(np.arange(1, n_nodes + 1) / np.arange(n_nodes, 0, -1))
-        grid = np.linspace(log_odds[0], log_odds[-1], int(2 * log_odds[-1] / _KNOT_SPACING))
-        knots = np.unique(np.searchsorted(log_odds, grid))
-        variances = self.base.node_variances()
-        ratios = np.log([self._node_variance(node) for node in knots] / variances[knots])
-        return np.asarray(variances * np.exp(CubicSpline(log_odds[knots], ratios)(log_odds)))
-
-    def _node_variance(self, node: int) -> float:
-        unit = np.zeros(self._n_nodes)
-        unit[node] = 1
-        # The error of this entry of the solution is the square of the tolerance.
-        return float(self.solve_nodes(unit, _COVARIANCE_TOLERANCE**0.5)[node])
+        """The diagonal of A⁻¹, within 0.1% or so."""
+        solve = partial(self.solve_nodes, tolerance=_VARIANCE_TOLERANCE)
+        return inverse_diagonal(solve, self.base.solve_nodes, self.base.node_variances())
 
 
 Information = DirectInformation | IterativeInformation

@@ -1,190 +1,190 @@
-"""The levels of an ordinal outcome, and the range of levels that each record lies in."""
+"""An ordinal outcome as levels, and the range of levels that each record lies in."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arguments import choose
 from .._errors import DomainError
-from .._fit import Floats, count_records
-from .._fit._columns import (
-    check_finite,
-    is_categorical,
+from .._fit import (
+    Column,
+    Floats,
+    Indices,
+    Rows,
+    count_records,
+    read_column,
+    read_table,
     refuse_column_name,
-    refuse_entry,
-    to_array,
-    to_floats,
+    to_numbers,
 )
 from .._observations import Observations
-from ._records import Flags, Indices, Levels
+from .._ties import Flags, Ties, merge_ties
+from ._levels import Levels
+from ._records import Ranks
 
 _ORDER_CURE = (
     "state the order with pandas.Categorical(y, categories=[lowest, ..., highest], ordered=True) "
     "or polars.Enum, or pass numbers"
 )
-
-
-@dataclass
-class Scale:
-    """The levels of an outcome, in ascending order.
-
-    A level of a censored outcome is the closed range `low`..`high`; otherwise the two are equal to
-    its value. For a categorical they are its position among all the `categories`, used or not.
-    """
-
-    low: NDArray[Any]
-    high: NDArray[Any]
-    categories: NDArray[Any] | None = None
-
-    def __len__(self) -> int:
-        return len(self.high)
-
-    def select(self, kept: Flags) -> "Scale":
-        return replace(self, low=self.low[kept], high=self.high[kept])
-
-    @property
-    def labels(self) -> NDArray[Any]:
-        """Each level in the user's terms. A range counts as its upper end, if it has one."""
-        if self.categories is not None:
-            return np.take(self.categories, self.high)
-        if self.high[-1] == np.inf:
-            return np.append(self.high[:-1], self.low[-1])
-        return self.high
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.categories is None or self.categories.dtype.kind in "biuf"
-
-    @property
-    def numbers(self) -> Floats:
-        """The levels' values, or their positions among the categories if they are not numbers."""
-        return np.array(self.labels if self.is_numeric else self.high, np.float64)
-
-    def first_at_or_above(self, y: Any) -> Indices:
-        """For each y, the lowest level that counts towards Y >= y."""
-        if self.categories is None:
-            thresholds = to_array(y)
-            if thresholds.dtype.kind not in "biuf" or np.isnan(thresholds).any():
-                raise DomainError(f"y is {y!r}: it must be numbers, none of them missing.")
-            return np.asarray(np.searchsorted(self.high, thresholds))
-        positions = {label: index for index, label in enumerate(self.categories.tolist())}
-        labels = np.asarray(y, dtype=object)
-        for label in labels.flat:
-            if label not in positions:
-                raise DomainError(f"y is {label!r}, not one of the categories {list(positions)}.")
-        codes = np.reshape([positions[label] for label in labels.flat], labels.shape)
-        return np.asarray(np.searchsorted(self.high, codes))
+_CLOSED = {side: side for side in ("right", "left", "both")}
 
 
 @dataclass
 class Outcome:
-    """The records that have weight, in the order that the fit keeps them.
+    """The used records, in the `order` that the fit keeps them. Each lies in `level`..`highest`."""
 
-    `order` holds their positions in the caller's data. Each lies in `level`..`highest`.
-    """
-
-    scale: Scale
+    levels: Levels
     order: Indices
-    level: Levels
-    highest: Levels
+    level: Ranks
+    highest: Ranks
 
 
-def read_outcome(y: Any) -> Observations | tuple[NDArray[Any], NDArray[Any] | None]:
-    """Observations as they are; anything else as sortable values, and any categories."""
-    if isinstance(y, Observations):
-        _check_size(y.lower)
-        return y
-    if is_categorical(y):
-        return _read_categorical(y)
-    if hasattr(y, "columns"):
-        raise DomainError("y is a table: pass one column of it.")
+def read_outcome(y: Any) -> tuple[Observations | Column, int]:
+    """The outcome, not yet checked for missing entries, and the number of records."""
     refuse_column_name("y", y)
-    values = to_array(y)
-    _check_size(values)
-    if values.dtype.kind in "biu":  # a double cannot hold every integer
-        return values, None
-    if values.dtype.kind in "OSTU":
-        text = next((entry for entry in values.tolist() if isinstance(entry, str | bytes)), None)
-        if text is not None:
-            raise DomainError(f"y holds text such as {text!r}, which has no order: {_ORDER_CURE}.")
-    values = to_floats("y", values)
-    check_finite("y", values)
-    return values, None
+    if read_table("y", y) is not None:
+        raise DomainError("y is a table: pass one column of it.")
+    outcome = y if isinstance(y, Observations) else read_column(y)
+    n_records = count_records("y", y.lower if outcome is y else outcome.values)  # type: ignore[union-attr]
+    if n_records >= 2**30:
+        raise DomainError(f"y has {n_records:,} records, and a fit takes fewer than 2**30.")
+    return outcome, n_records
 
 
-def _check_size(values: Any) -> None:
-    if count_records("y", values) >= 2**30:
-        raise DomainError(f"y has {len(values):,} records, and a fit takes fewer than 2**30.")
-
-
-def _read_categorical(y: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    is_polars = hasattr(y, "to_physical")
-    if not (str(y.dtype).startswith("Enum") if is_polars else y.dtype.ordered):
-        raise DomainError(f"y is an unordered categorical: {_ORDER_CURE}.")
-    if is_polars:
-        codes = y.to_physical().cast(int).fill_null(-1).to_numpy()
-    else:
-        codes = np.asarray(getattr(y, "array", y).codes)
-    _check_size(codes)
-    if codes.min() < 0:
-        refuse_entry("y", int(codes.argmin()), "missing")
-    return codes, np.array(y.dtype.categories)
-
-
-def find_levels(
-    y: Observations | tuple[NDArray[Any], NDArray[Any] | None], weights: Floats | None
-) -> Outcome:
-    """Sort the records that have weight into levels."""
-    used = None if weights is None or weights.all() else np.flatnonzero(weights)
-    rows = slice(None) if used is None else used
+def find_outcome(y: Observations | Column, rows: Rows, closed: str | None, merge: bool) -> Outcome:
+    """Sort the used records into levels."""
+    closed = None if closed is None else choose("closed", closed, _CLOSED)
     if isinstance(y, Observations):
-        outcome = _turnbull_levels(y.lower[rows], y.upper[rows])
+        outcome = _turnbull_levels(rows.take(y.lower), rows.take(y.upper), rows, closed, merge)
     else:
-        outcome = _distinct_levels(y[0][rows], y[1])
-    if len(outcome.scale) == 1:
+        outcome = _distinct_levels(y if rows.used is None else y.take(rows.used), rows, merge)
+    levels = outcome.levels
+    if len(levels) == 1:
         cause = (
             "one value could explain every censored record, so y has a single level"
-            if (outcome.scale.low != outcome.scale.high).any()
-            else f"y has a single level, {outcome.scale.labels.tolist()[0]!r}"
+            if (levels.low != levels.high).any()
+            else f"y has a single level, {levels.labels.tolist()[0]!r}"
         )
-        among = "" if used is None else ", among the records that have weight"
+        among = "" if rows.used is None else ", among the records that have weight"
         raise DomainError(f"A fit needs at least two levels, but {cause}{among}.")
-    return outcome if used is None else replace(outcome, order=used[outcome.order])
+    return outcome
 
 
-def _distinct_levels(values: NDArray[Any], categories: NDArray[Any] | None) -> Outcome:
+def _distinct_levels(y: Column, rows: Rows, merge: bool) -> Outcome:
+    values = y.values
+    if y.categories is not None:
+        if not y.ordered:
+            raise DomainError(f"y is an unordered categorical: {_ORDER_CURE}.")
+        if values.min() < 0:
+            rows.refuse("y", int(values.argmin()), ...)
+    elif values.dtype.kind not in "biu":  # a double cannot hold every integer
+        for entry in values.tolist() if values.dtype.kind in "OSTU" else ():
+            if isinstance(entry, str | bytes):
+                raise DomainError(
+                    f"y holds text such as {entry!r}, which has no order: {_ORDER_CURE}."
+                )
+        values = to_numbers("y", y, rows).astype(np.float64, copy=False)
+        rows.check_finite("y", values)
+    # Whole numbers, dates and durations have no rounding error.
+    order, rank, distinct, ties = _rank(values, merge and y.values.dtype.kind in "fO")
+    if merge and ties is None:
+        ties = Ties()
+    return Outcome(Levels(distinct, distinct, y.categories, ties), order, rank, rank)
+
+
+def _rank(values: NDArray[Any], merge: bool) -> tuple[Indices, Ranks, NDArray[Any], Ties | None]:
+    """The order that sorts the values, their ranks in that order, and the distinct ones."""
     order = values.argsort()
     ascending = values[order]
-    is_new = np.empty(len(values), bool)
-    is_new[0] = True
+    is_new = np.ones(len(values), bool)
     np.not_equal(ascending[1:], ascending[:-1], out=is_new[1:])
-    level = np.add.accumulate(is_new, dtype=np.int32)
-    level -= 1
-    distinct = ascending[is_new]
-    return Outcome(Scale(distinct, distinct, categories), order, level, level)
+    rank = np.add.accumulate(is_new, dtype=np.int32)
+    rank -= 1
+    if not merge:
+        return order, rank, ascending[is_new], None
+    distinct, merged, ties = merge_ties(ascending[is_new])
+    return order, rank if merged is None else merged.astype(np.int32)[rank], distinct, ties
 
 
-def _turnbull_levels(lower: Floats, upper: Floats) -> Outcome:
+def _turnbull_levels(
+    lower: Floats, upper: Floats, rows: Rows, closed: str | None, merge: bool
+) -> Outcome:
     """The levels are the innermost ranges: from a lower end to the very next upper end.
 
-    Probability anywhere else could be moved into one of these at no loss to any record.
+    Probability anywhere else could be moved into one of these at no loss to any record
+    (Turnbull, 1976). The line is cut into places: 2k is the k-th distinct end, with −inf as the
+    first, and 2k + 1 is all that lies between it and the next.
     """
-    # Among doubles, Y > limit is Y >= the next double, which makes every range closed.
-    low, high = lower.copy(), upper.copy()
-    np.nextafter(low, np.inf, out=low, where=(upper == np.inf) & (lower > -np.inf))
-    np.nextafter(high, -np.inf, out=high, where=(lower == -np.inf) & (upper < np.inf))
-    by_low, by_high = np.argsort(low), np.argsort(high)
-    lows, highs = low[by_low], high[by_high]
+    ends, first, last, ties = _places_of_ends(lower, upper, merge)
+    is_censored = first != last
+    is_interval = is_censored & (first > 0) & (last < 2 * len(ends) - 2)
+    if closed is None:
+        _refuse_ambiguous(ends, first, last, is_interval, rows)
+    holds_low, holds_high = (
+        (first > 0) & (is_interval if closed == "both" else closed == "left"),
+        (last < 2 * len(ends) - 2) & (is_interval if closed == "both" else closed == "right"),
+    )
+    first += is_censored & ~holds_low
+    last -= is_censored & ~holds_high
 
-    lows_reached = np.searchsorted(lows, highs, side="right")
-    closes_level = np.diff(lows_reached, prepend=0) > 0
-    last_low = lows_reached[closes_level] - 1
-    level, highest = np.empty((2, len(low)), np.int32)
-    level[by_low] = np.cumsum(np.bincount(last_low + 1, minlength=len(low) + 1)[:-1])
-    highest[by_high] = np.cumsum(closes_level) - 1
+    n_places = 2 * len(ends) - 1
+    is_first, is_last = np.zeros((2, n_places), bool)
+    is_first[first] = is_last[last] = True
+    firsts, lasts = np.flatnonzero(is_first), np.flatnonzero(is_last)
+    n_reached = np.cumsum(is_first)[lasts]
+    closes_level = np.diff(n_reached, prepend=0) > 0
+    bottoms, tops = firsts[n_reached[closes_level] - 1], lasts[closes_level]
+    level = np.cumsum(np.bincount(bottoms + 1, minlength=n_places), dtype=np.int32)[first]
+    highest = np.cumsum(np.bincount(tops, minlength=n_places), dtype=np.int32)[last] - 1
 
-    first_intercept = np.where(level > 0, level - 1, highest)
-    order = by_low[np.argsort(first_intercept[by_low], kind="stable")]
-    scale = Scale(lows[last_low], highs[closes_level])
-    return Outcome(scale, order, level[order], highest[order])
+    low, high = ends[bottoms // 2], ends[(tops + 1) // 2]
+    if low[0] == -np.inf and tops[0] % 2:
+        high[0] = np.nextafter(high[0], -np.inf)
+    if high[-1] == np.inf and bottoms[-1] % 2:
+        low[-1] = np.nextafter(low[-1], np.inf)
+    # A range is named by its upper end, or the double below if that end is known to be above it.
+    is_above = is_first.copy()
+    is_above[last[first == 1] + 1] = True
+    is_above[-1] = False
+    is_short = (tops % 2 == 1) & is_above[np.minimum(tops + 1, n_places - 1)]
+    names = np.where(is_short, np.nextafter(ends[(tops + 1) // 2], -np.inf), high)
+    order = np.argsort(np.where(level > 0, level - 1, highest))
+    return Outcome(Levels(low, high, None, ties, names), order, level[order], highest[order])
+
+
+def _places_of_ends(
+    lower: Floats, upper: Floats, merge: bool
+) -> tuple[Floats, Indices, Indices, Ties | None]:
+    has_lower, has_upper = lower > -np.inf, (upper < np.inf) & (upper != lower)
+    finite = np.concatenate([lower[has_lower], upper[has_upper]])
+    order, rank, distinct, ties = _rank(finite, merge)
+    places = np.empty(len(finite), np.intp)
+    places[order] = 2 * rank.astype(np.intp) + 2
+    n_lower = np.count_nonzero(has_lower)
+    first = np.zeros(len(lower), np.intp)
+    first[has_lower] = places[:n_lower]
+    last = np.where(upper == np.inf, 2 * len(distinct) + 2, first)
+    last[has_upper] = places[n_lower:]
+    return np.concatenate([[-np.inf], distinct, [np.inf]]), first, last, ties
+
+
+def _refuse_ambiguous(
+    ends: Floats, first: Indices, last: Indices, is_interval: Flags, rows: Rows
+) -> None:
+    if not is_interval.any():
+        return
+    is_value = np.zeros(2 * len(ends), bool)
+    is_value[first[first == last]] = True
+    touches = is_interval & (is_value[first] | is_value[last])
+    if touches.any():
+        index = int(touches.argmax())
+        low, high = ends[first[index] // 2], ends[last[index] // 2]
+        raise DomainError(
+            f"y is the interval from {low:.15g} to {high:.15g} at index {rows.position(index)}, "
+            f"and another record is exactly {low if is_value[first[index]] else high:.15g}, so it "
+            'matters which ends an interval holds. Say so with closed="right" (visits: after one, '
+            'and by the next), "left" (brackets: from one end, up to the other) or "both" '
+            "(grade 2 to 3)."
+        )

@@ -6,15 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import check_aligned
 from .._errors import DomainError
-from .._fit import Design, Floats, read_probabilities, read_vector, serial_blas
-from .._fit._columns import is_table
+from .._fit import (
+    Design,
+    Floats,
+    Rows,
+    match_levels,
+    read_labels,
+    read_new_offset,
+    read_probabilities,
+    read_table,
+    read_vector,
+    serial_blas,
+)
+from .._labels import check_rows_aligned
 from ._coordinates import Coordinates
 from ._crossing import find_crossing
 from ._curves import Curves
-from ._groups import read_labels
-from ._outcome import Scale
+from ._levels import Levels
 
 
 @dataclass
@@ -25,7 +34,7 @@ class Predictor:
     """
 
     link: str
-    scale: Scale
+    levels: Levels
     coordinates: Coordinates
     intercepts: Floats
     coef: Floats
@@ -33,18 +42,21 @@ class Predictor:
     to_scores: Floats
     group_labels: NDArray[Any] | None
     group_effects: Floats | None
+    has_offset: bool
 
     def curves(self, X: Any, offset: Any, nonproportional: Any, groups: Any) -> Curves:
         given = {"X": X, "offset": offset, "nonproportional": nonproportional, "groups": groups}
-        check_aligned(given.items())
+        check_rows_aligned(given)
         z = self._read_z(X, nonproportional)
         lengths = [len(column) for column in (offset, groups) if np.ndim(column) > 0]
         n_records = z.n_records if z is not None else max(lengths, default=1)
         x = self.coordinates.x.encoder.encode(X, n_records=n_records)
 
         eta = x.times(self.coef, self.coordinates.x.basis.centre)
-        shift = read_vector("offset", offset, len(eta))
-        eta += (0 if shift is None else shift) - self.coordinates.offset_centre
+        eta += (
+            read_new_offset(offset, len(eta), needed=self.has_offset)
+            - self.coordinates.offset_centre
+        )
         if groups is not None:
             eta += self._effects_of(groups, len(eta))
         scores = np.zeros((len(eta), 0)) if z is None else self._scores(z, len(eta))
@@ -56,7 +68,7 @@ class Predictor:
             if given is not None:
                 raise DomainError("nonproportional= is given, but the fit has no such terms.")
             return None
-        is_named = encoder.by_label and is_table(X)
+        is_named = encoder.by_label and read_table("X", X) is not None
         if isinstance(given, str) or (given is None and is_named):
             given = X
         return encoder.encode(given)
@@ -70,7 +82,7 @@ class Predictor:
             record, level = crossing
             raise DomainError(
                 f"The nonproportional curves cross for the record at index {record}: the level "
-                f"{self.scale.labels[[level]].item()!r} would have a negative probability. Its "
+                f"{self.levels.labels[[level]].item()!r} would have a negative probability. Its "
                 "nonproportional terms lie beyond the range in which the model holds."
             )
         return scores
@@ -79,15 +91,14 @@ class Predictor:
         """The fitted groups' modes. A new group has the mode of its prior, 0."""
         if self.group_labels is None or self.group_effects is None:
             raise DomainError("groups= is given, but the fit has no groups.")
-        labels, codes = read_labels("groups", groups, n_records)
+        labels, codes = read_labels("groups", groups, Rows(n_records))
         if len(labels) and isinstance(labels[0], str) != isinstance(self.group_labels[0], str):
             raise DomainError(
                 f"groups has labels such as {labels[:1].item()!r}, but those of the fit are like "
                 f"{self.group_labels[:1].item()!r}."
             )
-        places = np.searchsorted(self.group_labels, labels) % len(self.group_labels)
-        is_known = self.group_labels[places] == labels
-        return np.where(is_known, self.group_effects[places], 0.0)[codes]
+        places = match_levels(labels, self.group_labels)
+        return np.where(places >= 0, self.group_effects[places], 0.0)[codes]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -96,8 +107,8 @@ class Predictions:
 
     X is of the kind that the fit took: a frame's columns are matched by name, and a formula is
     applied with the fit's levels and knots. `nonproportional` is read from the same frame unless it
-    is given. `offset` is 0 unless it is given. `groups` adds those groups' modes; without it, and
-    for a group that the fit has not seen, the random intercept is 0.
+    is given. A fit that had an offset needs `offset`. `groups` adds those groups' modes; without
+    it, and for a group that the fit has not seen, the random intercept is 0.
     """
 
     _predictor: Predictor
@@ -121,15 +132,31 @@ class Predictions:
     ) -> Floats:
         """P(Y >= y): a row per record, a column per y. One y gives a vector.
 
-        y need not be a level. A level that is a range counts in full if any of it reaches y, as in
-        the Kaplan–Meier curve. For a categorical outcome, y holds categories.
+        y need not be a level, and one that differs from a level only by rounding is that level. A
+        finite range has its probability spread evenly. An open level counts in full if any of it
+        reaches y, as in the Kaplan–Meier curve. For a categorical outcome, y holds categories.
 
         >>> sl.ordinal.fit([1, 2, 2, 5]).predict_exceedance(None, [1, 2, 3, 6]).round(12)
         array([[1.  , 0.75, 0.25, 0.  ]])
         """
-        levels = self._predictor.scale.first_at_or_above(y)
-        curves = self._predictor.curves(X, offset, nonproportional, groups)
-        return curves.exceedance(levels.ravel()).reshape(len(curves.eta), *levels.shape)
+        return self._beyond(y, False, X, offset, nonproportional, groups)
+
+    @serial_blas
+    def predict_survival(
+        self, X: Any, y: Any, *, offset: Any = None, nonproportional: Any = None, groups: Any = None
+    ) -> Floats:
+        """P(Y > y), the survival curve. It is otherwise like `predict_exceedance`.
+
+        >>> sl.ordinal.fit([1, 2, 2, 5]).predict_survival(None, [1, 2, 3, 5]).round(12)
+        array([[0.75, 0.25, 0.25, 0.  ]])
+        """
+        return self._beyond(y, True, X, offset, nonproportional, groups)
+
+    def _beyond(self, y: Any, strict: bool, *records: Any) -> Floats:
+        levels, shares = self._predictor.levels.locate(y, strict=strict)
+        curves = self._predictor.curves(*records)
+        beyond = curves.exceedance(levels.ravel(), shares.ravel())
+        return beyond.reshape(len(curves.eta), *levels.shape)
 
     @serial_blas
     def predict_mean(
@@ -143,31 +170,32 @@ class Predictions:
     ) -> Floats:
         """Σ value × P(Y = level) for each record, without forming the probabilities.
 
-        `values` has a number for each level, and is `levels` by default. An open level counts as
-        its limit, so under right censoring this is the restricted mean.
+        `values` has a number for each level. By default a finite range counts as its midpoint, and
+        an open level as its limit, so under right censoring this is the restricted mean.
 
         >>> sl.ordinal.fit([1, 2, 2, 5]).predict_mean().round(12)
         array([2.5])
         """
-        scale = self._predictor.scale
-        if values is None and not scale.is_numeric:
+        levels = self._predictor.levels
+        if values is None and not levels.is_numeric:
             raise DomainError("The levels are not numbers: pass values=, a number for each level.")
-        numbers = read_vector("values", values, len(scale))
+        numbers = read_vector("values", values, Rows(len(levels)))
         curves = self._predictor.curves(X, offset, nonproportional, groups)
-        return curves.mean(scale.numbers if numbers is None else numbers)
+        return curves.mean(levels.means if numbers is None else numbers)
 
     def predict_quantile(
         self, X: Any, q: Any, *, offset: Any = None, nonproportional: Any = None, groups: Any = None
     ) -> NDArray[Any]:
-        """The lowest level with P(Y <= level) >= q: a row per record, a column per q.
+        """The lowest y with P(Y <= y) >= q: a row per record, a column per q.
 
-        One q gives a vector. The results are entries of `levels`, so a quantile in an open level
-        is reported at its limit.
+        One q gives a vector. The results are entries of `levels`, or lie inside a finite range.
+        A quantile in an open level was not reached: it is inf, or −inf at the bottom.
 
         >>> sl.ordinal.fit([1, 2, 2, 5]).predict_quantile(None, [0.1, 0.5, 0.9])
         array([[1, 2, 5]])
         """
         shares = read_probabilities(q)
         curves = self._predictor.curves(X, offset, nonproportional, groups)
-        levels = curves.quantile_levels(shares.ravel()).reshape(len(curves.eta), *shares.shape)
-        return self._predictor.scale.labels[levels]
+        levels, found = self._predictor.levels, curves.quantile_levels(shares.ravel())
+        within = curves.shares_below(found, shares.ravel()) if levels.is_range.any() else None
+        return levels.at(found, within).reshape(len(curves.eta), *shares.shape)

@@ -11,7 +11,7 @@ from .._fit import Floats
 
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
-Levels = NDArray[np.int32]
+Ranks = NDArray[np.int32]
 
 _ROW_PADDING = 4
 
@@ -57,8 +57,8 @@ class Records:
 
     link: str
     n_intercepts: int
-    level: Levels
-    highest: Levels
+    level: Ranks
+    highest: Ranks
     weights: Floats | None
     offset: Floats | None
     x: Floats
@@ -104,6 +104,30 @@ class Records:
 
     def intercepts(self, parameters: Floats) -> Floats:
         return parameters[: self.n_nodes : self.node_size]
+
+    def name_parameters(self, parameters: Floats) -> dict[str, Floats]:
+        blocks = parameters[: self.n_nodes].reshape(-1, self.node_size)
+        return {
+            "intercepts": blocks[:, 0],
+            "coef": parameters[self.coef_slice],
+            "effects": blocks[:, 1:] if self.shape is None else parameters[self.gamma_slice],
+            "group_sd": parameters[self.n_parameters :],
+        }
+
+    def join_parameters(self, named: dict[str, Floats]) -> Floats:
+        parameters = np.zeros(self.n_parameters + len(named["group_sd"]))
+        for name, place in self.name_parameters(parameters).items():
+            place[...] = named[name]
+        return parameters
+
+    def at_knots(self, parameters: Floats, knots: Indices) -> Floats:
+        """The parameters of `pooled(knots)`."""
+        return np.concatenate([parameters[knots], parameters[self.n_intercepts :]])
+
+    def take(self, rows: Indices) -> "Records":
+        names = ("level", "highest", "weights", "offset", "x", "z")
+        arrays = ((name, getattr(self, name)) for name in names)
+        return replace(self, **{name: each[rows] for name, each in arrays if each is not None})
 
     def without_covariates(self) -> "Records":
         return replace(self.without_effects(), x=self.x[:, :0].copy(), n_x=0)

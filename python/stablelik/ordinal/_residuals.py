@@ -17,8 +17,3 @@ def normal_scores(link_name: str, cells: Floats, uniform: Floats) -> Floats:
     above = np.logaddexp(link.logcdf(lower), np.log1p(-uniform) + log_cell)
     scores: Floats = special.ndtri_exp(np.minimum(below, above))
     return np.where(below < above, scores, -scores)
-
-
-def open_uniform(rng: Any, shape: tuple[int, ...]) -> Floats:
-    """Uniform draws that are never 0 or 1."""
-    return (np.random.default_rng(rng).integers(2**52, size=shape) + 0.5) * 2.0**-52

@@ -2,49 +2,38 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import ConvergenceError, DomainError
-from .._fit import Estimates, Floats, Summary, serial_blas
-from ._comparisons import (
-    Columns,
+from .._errors import DomainError
+from .._fit import (
+    Estimates,
+    Floats,
     LikelihoodRatio,
-    compare_terms,
+    Rows,
+    Summary,
+    check_frequencies,
     likelihood_ratio,
-    nested_columns,
-    null_loglik,
+    read_clusters,
+    serial_blas,
 )
-from ._coordinates import Coordinates
-from ._covariance import Covariance, sandwich
-from ._effects import EffectsFit, read_shape
-from ._groups import read_labels
-from ._objective import Objective
-from ._outcome import Scale
+from .._random import draw_fractions
+from .._stored import FORMAT, read_state
+from ._comparisons import Comparisons, null_loglik
+from ._covariance import sandwich
+from ._effects import check_support, read_shape
+from ._fitted import Fitted
 from ._predictions import Predictions, Predictor
 from ._records import Indices
-from ._residuals import normal_scores, open_uniform
-from ._search import Settings, Solution
+from ._residuals import normal_scores
 from ._summary import summarize
 
 _MAX_JOINT_SIZE = 30_000
-
-
-@dataclass
-class Source:
-    """What a result keeps of the call. `candidates` has the levels that got no probability too."""
-
-    candidates: Objective
-    scale: Scale
-    order: Indices
-    n_records: int
-    group_labels: NDArray[Any] | None
-    shape_unit: float
-    settings: Settings
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,8 +43,8 @@ class OrdinalFit(Estimates, Predictions):
     Attributes:
         coef, se, cov, names: The coefficients of X, with their standard errors, covariance and
             names.
-        loglik: The log-likelihood at the estimates, without any penalty. It is not a maximum if
-            levels were pooled.
+        loglik: The log-likelihood at the estimates, without any penalty. If levels were pooled, it
+            is that of the pooled model with the parallel fit's shares inside each pool.
         aic: −2 loglik + 2 df.
         df: The number of parameters; under a penalty, their effective number.
         n_iter: The Newton steps of all stages.
@@ -68,11 +57,14 @@ class OrdinalFit(Estimates, Predictions):
         pooled_levels: How many pools of levels the estimates came from, or None for no pooling.
         group_sd, group_sd_se: The random intercept's standard deviation, or None.
         group_labels, group_effects: The groups, ascending, and their intercepts' modes.
+        nodes: The number of quadrature nodes that were used, or None.
 
     >>> result = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8])
     >>> result.intercepts.round(2), result.predict_quantile([2, 7], 0.5)
     (array([7.01, 4.72, 1.11]), array([3, 1]))
     """
+
+    __module__ = "stablelik.ordinal"
 
     df: float
     link: str
@@ -87,79 +79,81 @@ class OrdinalFit(Estimates, Predictions):
     group_sd_se: float | None
     group_labels: NDArray[Any] | None
     group_effects: Floats | None
-    _source: Source
-    _found: EffectsFit
-    _covariance: Covariance
+    nodes: int | None
+    _fitted: Fitted
 
     @classmethod
-    def of(
-        cls, source: Source, coordinates: Coordinates, parallel: Solution, found: EffectsFit
-    ) -> Self:
-        records, parameters, solution = found.objective.records, found.parameters, found.solution
-        covariance = Covariance.of(found, parallel, coordinates)
+    def _of(cls, fitted: Fitted, group_labels: NDArray[Any] | None, n_iter: int) -> Self:
+        found, coordinates, covariance = fitted.found, fitted.coordinates, fitted.covariance
+        records, grouping, parameters = (
+            found.objective.records,
+            found.objective.grouping,
+            found.parameters,
+        )
         estimates = coordinates.estimates(records, parameters)
-        border_cov = solution.information.border_cov
+        border_cov, modes = found.solution.information.border_cov, found.solution.modes
 
-        gamma = coordinates.gamma(records, parameters)
-        loadings, to_scores = gamma.copy(), np.eye(records.n_z)
-        constraint_coef = constraint_se = None
+        constraint_coef = constraint_se = group_sd_se = group_effects = None
         if records.shape is not None:
             slopes = coordinates.z.basis.transform @ parameters[records.gamma_slice]
-            loadings, to_scores = records.shape[:, np.newaxis], slopes[:, np.newaxis]
-            constraint_coef = slopes / source.shape_unit
+            constraint_coef = slopes / fitted.shape_unit
             constraint_se = (
-                covariance.errors_of_rows(covariance.constrained_rows) / source.shape_unit
+                covariance.errors_of_rows(covariance.constrained_rows) / fitted.shape_unit
             )
-        group_sd_se = group_effects = None
-        if solution.modes is not None:
+        if modes is not None:
             group_sd_se = float(np.sqrt(border_cov[-1, -1]))
-            group_effects = solution.modes * parameters[-1] + 0.0  # no zeros with a sign
+            group_effects = modes * parameters[-1] + 0.0  # no zeros with a sign
 
-        df = float(records.n_nodes + records.n_x + (solution.modes is not None))
+        df = float(records.n_nodes + records.n_x + (grouping is not None))
         df += 0 if records.shape is None else records.n_z
         if found.objective.penalty is not None:
             df -= float((border_cov[: records.n_x, : records.n_x] * found.objective.penalty).sum())
-        predictor = Predictor(
-            records.link,
-            source.scale,
-            coordinates,
-            records.intercepts(parameters),
-            estimates["coef"].copy(),
-            loadings,
-            to_scores,
-            source.group_labels,
-            None if group_effects is None else group_effects.copy(),
-        )
-        return cls(
-            coef=estimates["coef"],
-            se=covariance.errors_of_rows(covariance.coef_rows),
-            cov=covariance.of_rows(covariance.coef_rows),
-            names=coordinates.x.names,
-            loglik=found.loglik,
-            aic=2 * (df - found.loglik),
-            df=df,
-            n_iter=parallel.n_iter + (0 if solution is parallel else solution.n_iter),
-            link=records.link,
-            levels=source.scale.labels.copy(),
-            intercepts=estimates["intercepts"],
-            gamma=gamma,
-            gamma_names=coordinates.z.names,
-            constraint_coef=constraint_coef,
-            constraint_se=constraint_se,
-            pooled_levels=None if found.knots is None else len(found.knots) + 1,
-            group_sd=estimates.get("group_sd"),
-            group_sd_se=group_sd_se,
-            group_labels=None if source.group_labels is None else source.group_labels.copy(),
-            group_effects=group_effects,
-            _predictor=predictor,
-            _source=source,
-            _found=found,
-            _covariance=covariance,
-        )
+        loglik = found.loglik * coordinates.weight_unit
+        members = {
+            "coef": estimates["coef"],
+            "se": covariance.errors_of_rows(covariance.coef_rows),
+            "cov": covariance.of_rows(covariance.coef_rows),
+            "names": coordinates.x.names,
+            "loglik": loglik,
+            "aic": 2 * (df - loglik),
+            "df": df,
+            "n_iter": n_iter,
+            "link": records.link,
+            "levels": fitted.levels.labels.copy(),
+            "intercepts": estimates["intercepts"],
+            "gamma": coordinates.gamma(records, parameters),
+            "gamma_names": coordinates.z.names,
+            "constraint_coef": constraint_coef,
+            "constraint_se": constraint_se,
+            "pooled_levels": None if found.knots is None else len(found.knots) + 1,
+            "group_sd": estimates.get("group_sd"),
+            "group_sd_se": group_sd_se,
+            "group_labels": group_labels,
+            "group_effects": group_effects,
+            "nodes": grouping and len(grouping.nodes),
+        }
+        return cls(**members, _fitted=fitted, _predictor=_predictor(fitted, members))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"format": FORMAT, "estimates": self._public_members(), **self._fitted.to_plain()}
+
+    def __setstate__(self, state: Any) -> None:
+        state = read_state("OrdinalFit", state)
+        fitted, members = Fitted.from_plain(state), state["estimates"]
+        vars(self).update(members, _fitted=fitted, _predictor=_predictor(fitted, members))
+
+    def with_data(self) -> Self:
+        """This fit itself: an ordinal fit always has its own copy of the records.
+
+        >>> result = sl.ordinal.fit([0, 0, 1, 1])
+        >>> result.with_data() is result
+        True
+        """
+        return self
 
     @property
     def level_bounds(self) -> NDArray[Any]:
-        """A row per level: the least and the greatest value that it holds.
+        """A row per level: its lower and its upper end.
 
         They differ where censoring leaves a range of values that no record tells apart.
 
@@ -167,8 +161,10 @@ class OrdinalFit(Estimates, Predictions):
         >>> sl.ordinal.fit(obs).level_bounds[1]
         array([2.5, 3. ])
         """
-        scale = self._source.scale
-        ends = (scale.low, scale.high) if scale.categories is None else (self.levels, self.levels)
+        levels = self._fitted.levels
+        ends = (
+            (levels.low, levels.high) if levels.categories is None else (self.levels, self.levels)
+        )
         return np.column_stack(ends)
 
     @cached_property
@@ -176,13 +172,13 @@ class OrdinalFit(Estimates, Predictions):
     def intercept_se(self) -> Floats:
         """The standard error of every intercept, found on first use in O(K p²).
 
-        Beyond 1,000 intercepts, what groups or distant intervals add to these is interpolated
-        between exact values. `joint_cov` never interpolates that.
+        With groups or distant intervals and over 100 intercepts, some are solved for and the rest
+        follow from those, checked to be within 1%. `joint_cov` solves for each one.
 
         >>> sl.ordinal.fit([0, 0, 1, 1]).intercept_se.round(12)
         array([1.])
         """
-        return self._covariance.intercept_errors()
+        return self._fitted.covariance.intercept_errors()
 
     @cached_property
     @serial_blas
@@ -193,7 +189,7 @@ class OrdinalFit(Estimates, Predictions):
         array([[1.732],
                [1.732]])
         """
-        return self._covariance.gamma_errors()
+        return self._fitted.covariance.gamma_errors()
 
     @serial_blas
     def joint_cov(self, intercept_indices: Any) -> Floats:
@@ -217,38 +213,45 @@ class OrdinalFit(Estimates, Predictions):
                 f"The covariance of {len(indices):,} intercepts is too large to form (the limit "
                 f"is {_MAX_JOINT_SIZE:,}): use intercept_se, or select fewer."
             )
-        return self._covariance.joint(indices)
+        return self._fitted.covariance.joint(indices)
 
     @serial_blas
     def robust_cov(self, clusters: Any = None) -> Floats:
         """The sandwich covariance of `coef`, with no small-sample factor.
 
-        `clusters` labels the fitted records, and allows any dependence within a label. In a fit
-        with groups, the groups are the default clusters, and none may be split between clusters.
+        `clusters` labels the fitted records, and allows any dependence within a label. Without
+        it, weights must be whole numbers, and each copy of a record is a unit; "records" makes each
+        row a unit, as survey weights need. In a fit with groups, the groups are the default
+        clusters, and none may be split between clusters.
 
         >>> result = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8])
         >>> np.sqrt(result.robust_cov(clusters=list("aabbccdd"))).round(3)
         array([[0.154]])
         """
-        grouping = self._found.objective.grouping
-        codes = None if grouping is None else grouping.codes
-        if clusters is not None:
-            codes = read_labels("clusters", clusters, self._source.n_records)[1][self._source.order]
-            if (codes == codes[0]).all():
-                raise DomainError("clusters has a single cluster: a sandwich needs at least two.")
-            if grouping is not None:
-                of_group = codes[grouping.first_members]
-                if (codes != of_group[grouping.codes]).any():
-                    raise DomainError("clusters splits a group: each must lie in one cluster.")
-        return sandwich(self._found.solution, self._covariance.coef_rows, codes)
+        fitted, codes = self._fitted, self._read_clusters(clusters)
+        cov = sandwich(fitted.found.solution, fitted.covariance.coef_rows, codes)
+        return cov / fitted.coordinates.weight_unit if codes is None else cov
+
+    def _read_clusters(self, clusters: Any) -> Indices | None:
+        fitted = self._fitted
+        weights, grouping = fitted.found.objective.records.weights, fitted.found.objective.grouping
+        if clusters is None:
+            if grouping is None and weights is not None:
+                check_frequencies(weights * fitted.coordinates.weight_unit)
+            return grouping and grouping.codes  # type: ignore[return-value]
+        codes = read_clusters(clusters, Rows(fitted.n_records, fitted.positions))
+        if grouping is not None and (codes != codes[grouping.first_members][grouping.codes]).any():
+            raise DomainError("clusters splits a group: each must lie in one cluster.")
+        return codes
 
     @cached_property
     @serial_blas
     def _null_test(self) -> LikelihoodRatio:
-        solution = self._found.solution
-        objective = self._source.candidates if self._found.knots is None else solution.objective
+        fitted = self._fitted
+        candidates = replace(fitted.candidates, grouping=fitted.found.objective.grouping)
+        null = null_loglik(candidates, fitted.settings) * fitted.coordinates.weight_unit
         df = self.df - len(self.intercepts) - (self.group_sd is not None)
-        return likelihood_ratio(solution.loglik, null_loglik(objective, self._source.settings), df)
+        return likelihood_ratio(self.loglik, null, df)
 
     def lr_test(self) -> LikelihoodRatio:
         """The likelihood-ratio test of all the covariates: (statistic, df, p_value).
@@ -265,46 +268,36 @@ class OrdinalFit(Estimates, Predictions):
     def parallel_test(
         self, terms: Iterable[str] | None = None, *, constraint: Callable[[Any], Any] | None = None
     ) -> dict[str, LikelihoodRatio]:
-        """Likelihood-ratio tests that a column's effect is the same at every level, by name.
+        """Likelihood-ratio tests that a term's effect is the same at every level, by name.
 
-        A nonproportional column is tested against the fit in which it alone is parallel. Any other
-        column of X is tested against the fit in which it is nonproportional too. `terms` selects
-        columns: by default the nonproportional ones or, if there are none, all of X. A fit without
-        such columns may be given a `constraint`, which a continuous outcome needs.
+        A nonproportional term is tested against the fit in which it alone is parallel. Any other
+        term of X is tested against the fit in which it is nonproportional too. `terms` selects
+        them: by default the nonproportional ones or, if there are none, all of X. A fit without
+        such terms may be given a `constraint`, which a continuous outcome needs.
+
+        A factor or a spline is one term, and the name of one of its columns finds that column's own
+        test. Where the larger model has its supremum on the boundary, the test uses that. A term
+        that cannot be tested gets NaN, and a `reason`.
 
         >>> y, treated = [0, 1, 2, 0, 1, 2], [0, 0, 0, 1, 1, 1]
         >>> result = sl.ordinal.fit(y, treated, weights=[4, 9, 4, 8, 3, 8])
         >>> round(result.parallel_test()["x0"].p_value, 4)
         0.0165
         """
-        objective, coordinates = self._found.solution.objective, self._covariance.coordinates
-        records, shape = objective.records, objective.records.shape
+        fitted = self._fitted
+        objective, shape = fitted.found.objective, fitted.found.objective.records.shape
         if objective.penalty is not None:
             raise DomainError("A penalised fit has no likelihood-ratio test of parallel effects.")
         if constraint is not None:
-            if records.n_z:
+            if self.gamma_names:
                 raise DomainError("The fit has nonproportional terms, which fix the constraint.")
-            shape = read_shape(constraint, self._source.scale)[0]
+            shape = read_shape(constraint, fitted.levels)[0]
         if len(self.levels) < 3:
             raise DomainError(
                 "With two levels, every effect is parallel: there is nothing to test."
             )
-
-        fitted = Columns(
-            coordinates.x.unrotated(records.x), coordinates.z.unrotated(records.effect_columns)
-        )
-        names = (self.gamma_names or self.names) if terms is None else terms
-        tests = {}
-        for name in [names] if isinstance(names, str) else names:
-            smaller, larger = nested_columns(fitted, coordinates, name, is_free=shape is None)
-            try:
-                tests[name] = compare_terms(
-                    objective, larger, smaller, shape, self._source.settings, pool=not records.n_z
-                )
-            except ConvergenceError as error:
-                error.args = (f"In the test of {name!r}: {error}",)
-                raise
-        return tests
+        check_support(fitted.candidates.records, len(self.levels), shape is not None)
+        return Comparisons(objective, fitted.coordinates, shape, fitted.settings).run(terms)
 
     def residuals(self, *, rng: Any = None, repeats: int | None = None) -> Floats:
         """Randomized quantile residuals, Φ⁻¹(P(Y < y) + U × P(Y = y)) with U uniform.
@@ -318,11 +311,11 @@ class OrdinalFit(Estimates, Predictions):
         """
         if repeats is not None and operator.index(repeats) < 1:
             raise DomainError(f"repeats is {repeats}: it must be at least 1.")
-        objective, order = self._found.objective, self._source.order
-        cells = objective.records.cells(self._found.parameters)
+        objective, order = self._fitted.found.objective, self._fitted.positions
+        cells = objective.records.cells(self._fitted.found.parameters)
         if objective.grouping is not None and self._predictor.group_effects is not None:
             cells[:2] += self._predictor.group_effects[objective.grouping.codes]
-        uniform = open_uniform(rng, (repeats or 1, self._source.n_records))
+        uniform = draw_fractions(rng, (repeats or 1, self._fitted.n_records))
         scores = np.full(uniform.shape, np.nan)
         for row, draws in zip(scores, uniform, strict=True):
             row[order] = normal_scores(self.link, cells, draws[order])
@@ -336,10 +329,31 @@ class OrdinalFit(Estimates, Predictions):
         >>> print(sl.ordinal.fit([0, 0, 1, 2]).summary().splitlines()[0])
         Ordinal regression, logit link
         """
-        return summarize(self, self._found.objective, level)
+        return summarize(self, self._fitted, level)
 
     def __repr__(self) -> str:
         return (
             f"<OrdinalFit: {self.link} link, {len(self.levels):,} levels, "
             f"{len(self.coef)} coefficients, loglik {self.loglik:.10g}>"
         )
+
+
+def _predictor(fitted: Fitted, members: dict[str, Any]) -> Predictor:
+    """It has its own copies, so that writing to a result's arrays changes no prediction."""
+    records, parameters = fitted.found.objective.records, fitted.found.parameters
+    loadings, to_scores = members["gamma"].copy(), np.eye(records.n_z)
+    if records.shape is not None:
+        slopes = fitted.coordinates.z.basis.transform @ parameters[records.gamma_slice]
+        loadings, to_scores = records.shape[:, np.newaxis], slopes[:, np.newaxis]
+    return Predictor(
+        records.link,
+        fitted.levels,
+        fitted.coordinates,
+        records.intercepts(parameters),
+        members["coef"].copy(),
+        loadings,
+        to_scores,
+        copy(members["group_labels"]),
+        copy(members["group_effects"]),
+        has_offset=records.offset is not None,
+    )

@@ -22,23 +22,39 @@ _LONGEST_STEP = 4
 _SINGULAR = 1e-13
 
 
-@dataclass
+@dataclass(frozen=True)
 class Settings:
     tol: float
     max_iter: int
-    progress: bool
+    pool: bool
+    #: Whether the number of quadrature nodes is to be raised until it is enough.
+    choose_nodes: bool
+    progress: bool = False
 
 
 @dataclass
 class Solution:
-    """A maximum. `modes` are the groups' modes in standard deviations, if there are groups."""
+    """A maximum. `modes` are the groups' modes in standard deviations, if there are groups.
+
+    The information is that at the iterate `information_at`, which is within the tolerance of it.
+    """
 
     objective: Objective
     parameters: Floats
     loglik: float
-    information: Information
     modes: Floats | None
     n_iter: int
+    information_at: Floats
+    known_information: Information | None = None
+
+    @property
+    def information(self) -> Information:
+        if self.known_information is None:
+            point = self.objective.evaluate(self.information_at)
+            point.solve(0.0)
+            assert point.information is not None
+            self.known_information = point.information
+        return self.known_information
 
 
 class Search(Problem[Point]):
@@ -49,6 +65,7 @@ class Search(Problem[Point]):
         self.records = objective.records
         self.coordinates = coordinates
         self.total_weight = self.records.total_weight
+        self.weight_unit = 1.0 if coordinates is None else coordinates.weight_unit
         self._latest: Point | None = None
 
     def run(self, start: Floats, settings: Settings, earlier_steps: int = 0) -> Solution:
@@ -68,7 +85,9 @@ class Search(Problem[Point]):
         change = 0 if penalty is None else found.parameters[coef] @ penalty @ found.step[coef]
         loglik = float(point.loglik + change)
         modes, n_iter = getattr(point, "modes", None), earlier_steps + found.n_iter
-        return Solution(self.objective, parameters, loglik, point.information, modes, n_iter)
+        return Solution(
+            self.objective, parameters, loglik, modes, n_iter, found.parameters, point.information
+        )
 
     def _is_singular(self, information: Information, parameters: Floats) -> bool:
         """Whether only rounding gives some coefficient a curvature, as after a long step into the
@@ -94,9 +113,10 @@ class Search(Problem[Point]):
         return reach / max(largest(step), reach)
 
     def last_iterate(self, parameters: Floats, point: Point) -> dict[str, Any]:
+        loglik = {"loglik": point.loglik * self.weight_unit}
         if self.coordinates is None:
-            return {"loglik": point.loglik}
-        return self.coordinates.estimates(self.records, parameters) | {"loglik": point.loglik}
+            return loglik
+        return self.coordinates.estimates(self.records, parameters) | loglik
 
     def advance(self, parameters: Floats, step: Floats, linear: Flags | None = None) -> Floats:
         """A step along a curve that keeps the intercepts in order, but for gaps marked `linear`."""

@@ -1,15 +1,20 @@
 """The order of a fit: parallel effects first, then the groups, each on its best support."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .._fit import Floats
 from ._coordinates import Coordinates
 from ._groups import Grouping
 from ._objective import Objective
+from ._quadrature import with_enough_nodes
 from ._records import Flags
 from ._search import Settings, Solution
 from ._start import Start, default_start, with_group_sd
 from ._support import Support, minimal_support, required_levels
+
+_MAX_RESTARTS = 5
 
 
 def fit_parallel(
@@ -34,27 +39,56 @@ def fit_parallel(
     if grouping is None:
         return ungrouped, kept
 
-    support = Support(objective, required, kept, coordinates)
-    parameters = with_group_sd(support.search.records, grouping, ungrouped.parameters)
+    coarsest, found_on = Support(objective, required, kept, coordinates), kept
+
+    def climb_groups(rule: Grouping | None, coarser: Solution | None) -> Solution:
+        nonlocal found_on
+        grouped = replace(objective, grouping=rule)
+        if coarser is None:
+            support = (
+                coarsest if rule is grouping else Support(grouped, required, kept, coordinates)
+            )
+            parameters, earlier = first, ungrouped
+        else:
+            support, parameters, earlier = (
+                Support(grouped, required, found_on, coordinates),
+                coarser.parameters,
+                coarser,
+            )
+        solution = _climb(support, parameters, settings, earlier.n_iter)
+        if objective.penalty is None and ungrouped.loglik - solution.loglik > 1e-8 * abs(
+            solution.loglik
+        ):
+            # That was a local maximum, and the one at a standard deviation of 0 is higher.
+            support = Support(grouped, required, kept, coordinates)
+            solution = _climb(
+                support, np.append(ungrouped.parameters, 0.0), settings, solution.n_iter
+            )
+        found_on = support.kept
+        return solution
+
+    search = coarsest.search
+    first = with_group_sd(search.records, grouping, ungrouped.parameters)
     if start is not None and start.group_sd:
-        parameters[-1] = start.group_sd
-    if reason := _why_no_group_sd(support.search.objective, grouping):
+        first[-1] = start.group_sd
+    if reason := _why_no_group_sd(search.objective, grouping):
         cause = f"group_sd cannot be estimated, because {reason}"
-        raise support.search.failure(cause, parameters, ungrouped.n_iter)
-    if not support.search.evaluate(parameters).loglik > ungrouped.loglik - 1:
-        parameters = np.append(ungrouped.parameters, parameters[-1] / 4)
-    solution = _climb(support, parameters, settings, ungrouped.n_iter)
-    shortfall = ungrouped.loglik - solution.loglik
-    if objective.penalty is None and shortfall > 1e-8 * abs(solution.loglik):
-        # That was a local maximum, and the one at a standard deviation of 0 is higher.
-        support = Support(objective, required, kept, coordinates)
-        solution = _climb(support, np.append(ungrouped.parameters, 0.0), settings, solution.n_iter)
-    return solution, support.kept
+        raise search.failure(cause, first, ungrouped.n_iter)
+    if not search.evaluate(first).loglik > ungrouped.loglik - 1:
+        first = np.append(ungrouped.parameters, first[-1] / 4)
+    return with_enough_nodes(climb_groups, grouping, settings), found_on
 
 
-def _climb(support: Support, start: Floats, settings: Settings, earlier_steps: int = 0) -> Solution:
-    parameters, n_steps = support.settle(start)
-    return support.search.run(parameters, settings, earlier_steps + n_steps)
+def _climb(support: Support, start: Floats, settings: Settings, n_steps: int = 0) -> Solution:
+    """A search for the support may be cut short, where a step fails. The maximum on the levels
+    that it has reached is then its next start."""
+    for _ in range(_MAX_RESTARTS):
+        start, more_steps, is_best = support.settle(start)
+        solution = support.search.run(start, settings, n_steps + more_steps)
+        if is_best:
+            return solution
+        start, n_steps = solution.parameters, solution.n_iter
+    raise support.search.failure("the levels that have probability keep changing", start, n_steps)
 
 
 def _within_reach(objective: Objective, start: Floats) -> Floats:

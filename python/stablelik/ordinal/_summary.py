@@ -7,7 +7,8 @@ import numpy as np
 
 from .._errors import ConvergenceError
 from .._fit import Summary, coefficient_rows, critical_value, format_number, format_p_value
-from ._objective import Objective
+from ._effects import poolings
+from ._fitted import Fitted
 from ._records import Indices, Records
 from ._start import level_weights
 
@@ -16,14 +17,12 @@ if TYPE_CHECKING:
 
 _MOST_INTERCEPTS = 12
 _SHOWN_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
-# With fewer records than this to a level, the exact maximum overstates a constrained effect.
-_THIN_LEVEL = 10
 
 
-def summarize(fit: "OrdinalFit", objective: Objective, level: float) -> Summary:
-    records = objective.records
+def summarize(fit: "OrdinalFit", fitted: Fitted, level: float) -> Summary:
+    records = fitted.found.objective.records
     shown = _shown_intercepts(records)
-    cuts = [_cut_name(*fit.level_bounds[index + 1]) for index in shown]
+    cuts = [_cut_name(*bounds) for bounds in fit.level_bounds[shown + 1]]
     errors = np.sqrt(fit.joint_cov(shown).diagonal()[: len(shown)])
     tables = [coefficient_rows(fit.names, fit.coef, fit.se, level)]
     if fit.constraint_coef is not None and fit.constraint_se is not None:
@@ -42,24 +41,28 @@ def summarize(fit: "OrdinalFit", objective: Objective, level: float) -> Summary:
         notes.append(
             f"The estimates maximise the likelihood of {fit.pooled_levels:,} pools of neighbouring "
             "levels, because\nsingle levels hold too few records to estimate a constrained effect. "
-            "To compare models,\nuse parallel_test(): the log-likelihood and AIC are not maxima."
+            "The log-likelihood has the\nparallel fit's shares inside each pool."
         )
-    elif records.shape is not None and (
-        max(records.total_weight, len(records.level)) < _THIN_LEVEL * len(fit.levels)
-    ):
+    elif records.shape is not None and poolings(records, True)[0] is not None:
         notes.append("The levels hold few records each, which overstates a constrained effect.")
     title = f"Ordinal regression, {fit.link} link"
-    return Summary.build(title, _facts(fit, objective, level), tables, notes)
+    return Summary.build(title, _facts(fit, fitted, level), tables, notes)
 
 
-def _facts(fit: "OrdinalFit", objective: Objective, level: float) -> list[tuple[str, str]]:
+def _facts(fit: "OrdinalFit", fitted: Fitted, level: float) -> list[tuple[str, str]]:
+    objective, ties = fitted.found.objective, fitted.levels.ties
     records = objective.records
     n_censored = np.count_nonzero(records.level != records.highest)
     several = f" ({n_censored:,} span several levels)" if n_censored else ""
     facts = [("Records", f"{len(records.level):,}{several}")]
     if records.weights is not None:
-        facts.append(("Total weight", f"{records.total_weight:,.10g}"))
-    facts.append(("Levels", f"{len(fit.levels):,}"))
+        facts.append(
+            ("Total weight", f"{records.total_weight * fitted.coordinates.weight_unit:,.10g}")
+        )
+    merged = ""
+    if ties is not None and ties.n_merged:
+        merged = f" ({ties.n_merged:,} merged: values that differed only by rounding error)"
+    facts.append(("Levels", f"{len(fit.levels):,}{merged}"))
     if objective.grouping is not None:
         n_nodes = len(objective.grouping.nodes)
         method = "Laplace" if n_nodes == 1 else f"{n_nodes} quadrature nodes"

@@ -60,12 +60,12 @@ class Support:
             objective = replace(objective, records=objective.records.on_support(kept))
         self.kept, self.search = kept, Search(objective, self.coordinates)
 
-    def settle(self, parameters: Floats) -> tuple[Floats, int]:
+    def settle(self, parameters: Floats) -> tuple[Floats, int, bool]:
         """Change the support until it is the best, or no step gains. Returns the parameters on
-        it, and the number of steps; the search that follows checks and explains the outcome."""
+        it, the number of steps, and whether it is the best."""
         if self.required.all():
-            return parameters, 0
-        n_steps, is_near, last_optimum = 0, False, -np.inf
+            return parameters, 0, True
+        n_steps, is_near, is_best, last_optimum = 0, False, False, -np.inf
         for _ in range(_MAX_ROUNDS):
             search = self.search
             point = search.evaluate(parameters)
@@ -83,6 +83,7 @@ class Support:
             size = abs(point.value) + search.total_weight
             is_optimum = point.gradient @ step <= _NO_GAIN * size
             if is_optimum and point.value <= last_optimum + _NOISE * size:
+                is_best = True
                 break
             if is_optimum or is_near:
                 is_near, last_optimum = False, point.value if is_optimum else last_optimum
@@ -91,6 +92,7 @@ class Support:
                     parameters = self._add(parameters, entering)
                     continue
                 if is_optimum:
+                    is_best = True
                     break
 
             moved = _projected_step(search, point, step, optional)
@@ -100,7 +102,8 @@ class Support:
             parameters = self._drop(parameters, closed)
             n_steps += 1
         gaps = -np.diff(parameters[: self.kept.sum() - 1])
-        return self._drop(parameters, (gaps == 0) & ~self.required[self.kept][1:-1]), n_steps
+        closed = (gaps == 0) & ~self.required[self.kept][1:-1]
+        return self._drop(parameters, closed), n_steps, is_best
 
     def _drop(self, parameters: Floats, gaps: Flags) -> Floats:
         """Gap j lies between intercepts j and j + 1, and belongs to level j + 1."""

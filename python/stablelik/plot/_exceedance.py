@@ -34,7 +34,10 @@ def exceedance(
     xlabel: str = "y",
     ax: "Axes | None" = None,
 ) -> "Figure":
-    """Draw P(Y >= y) against y, a curve for each record of X. For times, these are survival curves.
+    """Draw P(Y >= y) against y, a curve for each record of X.
+
+    At a value that has probability, the curve is at the top of its step; the survival curve,
+    P(Y > y), is at the bottom. A level that is a finite range is a slope.
 
     Args:
         fit: The result of `sl.ordinal.fit`.
@@ -58,19 +61,30 @@ def exceedance(
     is_numeric = fit.levels.dtype.kind in "iuf" and bool((fit.levels[1:] > fit.levels[:-1]).all())
     positions = np.asarray(fit.levels if is_numeric else np.arange(len(fit.levels)), np.float64)
     drawn = _visible_levels(positions)
-    curves = fit.predict_exceedance(X, fit.levels[drawn], **terms)
+    along, curves = positions[drawn], fit.predict_exceedance(X, fit.levels[drawn], **terms)
+    style_of_line: dict[str, Any] = {"drawstyle": "steps-pre"} if is_numeric else {"marker": "o"}
+    low, high = fit.level_bounds[drawn].T
+    if is_numeric and (np.isfinite(high - low * 1.0) & (low < high)).any():
+        # Each level is a line from its lower end to its upper. An open one ends at its limit.
+        low, high = np.where(np.isinf(low), high, low), np.where(np.isinf(high), low, high)
+        heights = fit.predict_exceedance(X, low, **terms), fit.predict_survival(X, high, **terms)
+        along, curves = (
+            np.column_stack([low, high]).ravel(),
+            np.dstack(heights).reshape(n_curves, -1),
+        )
+        style_of_line = {}
 
     ax = new_figure(figsize=(6.4, 4.0)).subplots() if ax is None else ax
     has_legend = n_curves <= len(_COLOURS) * len(_DASHES)
     lines = []
     for index, curve in enumerate(curves):
-        style: dict[str, Any] = {"drawstyle": "steps-pre"} if is_numeric else {"marker": "o"}
+        style = style_of_line.copy()
         if has_legend:
             dash, colour = divmod(index, len(_COLOURS))
             style |= {"color": _COLOURS[colour], "linestyle": _DASHES[dash]}
         else:
             style |= {"color": BLUE, "linewidth": 0.7, "alpha": max(0.05, 6 / n_curves)}
-        lines += ax.plot(positions[drawn], curve, **style)
+        lines += ax.plot(along, curve, **style)
     if has_legend and (labels is not None or n_curves > 1):
         names = [f"record {index}" for index in range(n_curves)] if labels is None else labels
         ax.legend(lines, [plain(name) for name in names], frameon=False, loc="upper right")

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import DomainError
-from .._fit import Floats, read_vector
-from .._fit._columns import is_categorical, refuse_entry, to_array
+from .._fit import BLANKS, Column, Floats, Rows, find_levels, read_vector
 from ._figure import plain
 
 if TYPE_CHECKING:
@@ -49,19 +48,17 @@ def read_abscissa(against: Any, n_records: int, name: str | None, logarithmic: b
     """Positions from numbers, dates or the levels of a factor."""
     if name is None:
         name = getattr(against, "name", None) or "covariate"
-    array = np.asarray(against)
-    is_text = array.dtype.kind in "OUS" and any(isinstance(entry, str) for entry in array.flat)
+    rows = Rows(n_records)
+    column = rows.read("against", against)
+    is_text = column.values.dtype.kind in "OSTU"
     levels: list[str] = []
-    if is_categorical(against) or is_text or array.dtype == bool:
-        against, levels = _read_factor(against)
-    values = read_vector("against", against, n_records)
+    if column.categories is not None or is_text or column.values.dtype == bool:
+        against, levels = _read_factor(column, rows)
+    values = read_vector("against", against, rows)
     assert values is not None
     if logarithmic and (levels or values.min() <= 0):
         raise DomainError("log_x needs positive numbers on the horizontal axis.")
-    dates = not levels and "M" in (
-        array.dtype.kind,
-        getattr(getattr(against, "dtype", None), "kind", None),
-    )
+    dates = column.values.dtype.kind == "M"
     if dates:
         from matplotlib.dates import date2num
 
@@ -76,23 +73,14 @@ def read_abscissa(against: Any, n_records: int, name: str | None, logarithmic: b
     return Abscissa(values, plain(name), logarithmic, dates, levels, bins, centres)
 
 
-def _read_factor(column: Any) -> tuple[NDArray[np.intp], list[str]]:
-    entries = to_array(column).tolist()
-    present = dict.fromkeys(entries)
-    for entry in present:
-        if str(entry) in ("None", "nan", "<NA>", "NaT", ".", ""):
-            refuse_entry("against", list(map(str, entries)).index(str(entry)), repr(entry))
-    if len(present) > _MAX_LEVELS:
+def _read_factor(column: Column, rows: Rows) -> tuple[NDArray[np.intp], list[str]]:
+    levels, codes = find_levels("against", column, rows, BLANKS)
+    if len(levels) > _MAX_LEVELS:
         raise DomainError(
-            f"against is a factor of {len(present)} levels, and at most {_MAX_LEVELS} can be "
+            f"against is a factor of {len(levels)} levels, and at most {_MAX_LEVELS} can be "
             "shown: pass it as numbers, or merge some levels."
         )
-    if hasattr(column, "cat") and str(column.dtype) != "Categorical":
-        levels = [level for level in column.dtype.categories if level in present]
-    else:
-        levels = sorted(present, key=str)
-    code = {level: index for index, level in enumerate(levels)}
-    return np.array([code[entry] for entry in entries]), [plain(level) for level in levels]
+    return codes, [plain(level) for level in levels.tolist()]
 
 
 def _equal_count_bins(values: Floats) -> tuple[NDArray[np.uint8], Floats]:

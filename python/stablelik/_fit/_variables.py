@@ -1,0 +1,74 @@
+"""The columns that a formula reads, as pandas Series in a few plain types."""
+
+from collections.abc import Container
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._errors import DomainError
+from ._columns import BLANKS, Rows, find_levels, match_levels, spells_number
+from ._tables import Column
+
+_TYPES = {"b": "boolean", "i": "integer", "f": "real"}
+
+
+def read_variable(name: str, source: Any, rows: Rows, declared_factors: Container[Any]) -> Any:
+    """Booleans, 64-bit integers, floats, text or categories, with none missing."""
+    label = f"column {name!r}"
+    column = rows.read(label, source)
+    values = column.numbers()
+    if column.categories is None and values.dtype.kind in "biuf":
+        if np.isnan(values).any():
+            rows.check_finite(label, values)
+        if values.dtype.kind in "iu":
+            values = values.astype(np.int64 if values.max(initial=0) < 2**63 else np.float64)
+        return pd.Series(values, copy=False)
+
+    levels, _ = find_levels(label, column, rows, BLANKS)
+    if column.categories is not None:
+        categories = Column(column.categories).numbers()
+        factor = pd.Categorical.from_codes(values, categories, ordered=column.ordered)
+        return pd.Series(factor if column.ordered else factor.remove_unused_categories())
+    # A "." elsewhere in their file makes text of numbers, and each would become a level.
+    if name not in declared_factors and all(map(spells_number, levels)):
+        raise DomainError(
+            f"{label} holds numbers as text, such as {levels[:1].tolist()[0]!r}: convert it to "
+            f"numbers or, for a factor, write C({name})."
+        )
+    return pd.Series(values, dtype=object, copy=False)
+
+
+def type_of(variable: Any) -> str:
+    return _TYPES.get(variable.dtype.kind, "factor")
+
+
+def as_in_fit(name: str, variable: Any, fitted_type: str | None, order: NDArray[Any] | None) -> Any:
+    """A variable of new records in the type that it had in the fit, wherever that is exact."""
+    if order is not None:
+        labels, codes = find_levels(name, Column(np.asarray(variable)), Rows(len(variable)))
+        positions = match_fitted_levels(name, labels, order)[codes]
+        return pd.Series(pd.Categorical.from_codes(positions, order, ordered=True))
+    if fitted_type == "factor":
+        return variable if variable.dtype.kind == "O" else variable.astype("category")
+    if fitted_type is None:
+        return variable
+    values = np.asarray(variable)
+    if values.dtype.kind not in "biuf":
+        raise DomainError(f"column {name!r} holds {values[0]!r}, but was numeric in the fit.")
+    if fitted_type == "boolean" and np.isin(values, (0, 1)).all():
+        return pd.Series(values.astype(bool))
+    if fitted_type != "real" and ((np.abs(values) < 2.0**63) & (values % 1 == 0)).all():
+        return pd.Series(values.astype(np.int64))
+    return pd.Series(values if values.dtype.kind == "f" else values.astype(np.float64))
+
+
+def match_fitted_levels(name: str, labels: NDArray[Any], levels: NDArray[Any]) -> NDArray[np.intp]:
+    positions = match_levels(labels, levels)
+    if (positions < 0).any():
+        raise DomainError(
+            f"The factor {name!r} has a level that the fit has not seen: "
+            f"{labels[positions < 0][:1].tolist()[0]!r}."
+        )
+    return positions

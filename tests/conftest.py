@@ -11,21 +11,30 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
+FROM_R = Path(__file__).parent / "from_r"
 
 
-@pytest.fixture
-def reference_cases():
-    """Gives a model's reference results from R, each with its data set's columns."""
-    if not REFERENCE.exists():
-        pytest.skip("the reference results from R (../shared/reference) are not here")
+@pytest.fixture(params=["simulated", "public"])
+def reference_cases(request):
+    """Gives a model's results from R, each with its data set's columns.
+
+    Those for simulated data are in from_r/. Those for public data are read where they exist.
+    """
+    is_public = request.param == "public"
+    if is_public and not REFERENCE.exists():
+        pytest.skip("R's results for public data (../shared/reference) are not here")
+    folder, data = (REFERENCE, REFERENCE / "data") if is_public else (FROM_R, FROM_R)
+
+    def columns(case):
+        table = np.genfromtxt(data / case["data"], delimiter=",", names=True)
+        own = {name: np.array(values) for name, values in case.get("columns", {}).items()}
+        return {name: table[name] for name in table.dtype.names} | own
 
     def cases(model):
-        listed = json.loads((REFERENCE / "fits.json").read_text())
-        return [
-            (case, np.genfromtxt(REFERENCE / "data" / case["data"], delimiter=",", names=True))
-            for case in listed
-            if case["model"] == model
-        ]
+        listed = json.loads((folder / "fits.json").read_text())
+        found = [(case, columns(case)) for case in listed if case["model"] == model]
+        assert found
+        return found
 
     return cases
 

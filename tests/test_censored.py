@@ -24,9 +24,8 @@ SCIPY = {
 LOG_FAMILIES = ["lognormal", "loglogistic", "weibull"]
 
 
-def test_theophylline(reference_cases):
+def test_bql_totals_match_the_references(reference_cases):
     cases = reference_cases("bql")
-    assert len(cases) == 4
     for case, data in cases:
         obs = Observations.from_limits(data["dv"], lloq=data["lloq"], below=data["bql"])
         for weights, name in (None, "loglik"), (data["bql"], "loglik_censored_rows"):

@@ -129,7 +129,6 @@ def test_is_the_maximum_of_the_exact_likelihood(dist, truncated):
 
 def test_matches_survreg_on_the_reference_data(reference_cases):
     cases = reference_cases("censored")
-    assert len(cases) == 20
     for case, table in cases:
         obs = sl.Observations(table[case["lower"]], table[case["upper"]])
         X = {name: table[name] for name in case["x"]} or None

@@ -1,4 +1,4 @@
-"""The ordinal fit against R's orm, clm and clmm on public data."""
+"""The ordinal fit against R's orm, clm and clmm."""
 
 import pandas as pd
 from numpy.testing import assert_allclose
@@ -15,7 +15,11 @@ def test_matches_r(reference_cases):
 
 
 def check(case, data):
-    y = data[case["y"]] if "y" in case else sl.Observations(data["lower"], data["upper"])
+    y = (
+        data[case["y"]]
+        if "y" in case
+        else sl.Observations(data[case["lower"]], data[case["upper"]])
+    )
     arguments = {
         "weights": "weights",
         "offset": "offset",

@@ -1,0 +1,251 @@
+"""How often 95% intervals hold the truth, for every combination of options that a fit accepts.
+
+    python bench/interval_coverage.py [pattern]
+
+Each combination is simulated from a known model, with seeds of its own. One whose coverage is near
+a limit is simulated further, so that chance does not decide. The exit status is 1 if any lies
+outside 92 to 98%, or if over 2% of its fits fail. A combination that is refused is listed as such.
+"""
+
+import argparse
+import itertools
+import multiprocessing
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import stablelik as sl
+
+LIMITS = 0.92, 0.98
+FIRST_TRIALS, MOST_TRIALS = 250, 2000
+N, N_GROUPS, GROUP_SD, PENALTY = 800, 80, 0.7, 4.0
+COEF = np.array([0.6, -0.5])
+Z_95 = 1.959964
+
+Options = dict[str, Any]
+#: By the name of an estimate: its error, in standard errors.
+Scores = dict[str, float]
+
+
+class Study(NamedTuple):
+    """Covariates take few values, so that records repeat and can be given as frequencies."""
+
+    rng: np.random.Generator
+    X: Any
+    coef: Any
+    eta: Any
+    columns: dict[str, Any]
+
+
+def design(options: Options, rng: np.random.Generator) -> Study:
+    X = np.column_stack([rng.choice([-1.5, -0.5, 0.5, 1.5], N), rng.integers(2, size=N)])
+    # A penalised interval is right on average over the prior that the penalty stands for.
+    coef = rng.normal(size=2) / PENALTY**0.5 if options["penalty"] else COEF
+    eta, columns = X @ coef, {}
+    if options["offset"]:
+        columns["offset"] = rng.choice([-0.5, 0.5], N)
+        eta = eta + columns["offset"]
+    if options.get("groups"):
+        columns["groups"] = rng.permutation(N) % N_GROUPS
+        eta = eta + rng.normal(0, GROUP_SD, N_GROUPS)[columns["groups"]]
+    return Study(rng, X, coef, eta, columns)
+
+
+def weighted(options: Options, study: Study, outcome: dict[str, Any]) -> dict[str, Any]:
+    """All the columns, as the kind of weights in the options would have them."""
+    columns = outcome | study.columns | {"x": study.X[:, 0], "arm": study.X[:, 1]}
+    if options["weights"] == "survey":
+        return columns | {"weights": study.rng.uniform(0.5, 2, len(study.X))}
+    if options["weights"] == "frequency":
+        rows, counts = np.unique(np.column_stack([*columns.values()]), axis=0, return_counts=True)
+        rows = np.vstack([rows, rows[:9, ::-1]])  # nonsense, of weight 0
+        rows[-9:, :2] = 1
+        return dict(zip(columns, rows.T, strict=True), weights=np.append(counts, [0] * 9))
+    return columns
+
+
+def shared_arguments(options: Options, columns: dict[str, Any]) -> dict[str, Any]:
+    given = {name: columns[name] for name in ("weights", "offset", "groups") if name in columns}
+    return given | ({"penalty": PENALTY} if options["penalty"] else {})
+
+
+def score(options: Options, fit: Any, truth: Any) -> Scores:
+    is_survey = options["weights"] == "survey"
+    se = np.sqrt(fit.robust_cov("records").diagonal()) if is_survey else fit.se
+    scores = dict(zip(fit.names, (fit.coef - truth) / se, strict=True))
+    if options.get("groups"):
+        scores["group_sd"] = (fit.group_sd - GROUP_SD) / fit.group_sd_se
+    return scores
+
+
+def record(kind: str, y: Any, rng: np.random.Generator) -> tuple[Any, Any]:
+    """The ends of the records that a study of this kind would hold for these values."""
+    if kind == "grades":
+        y = np.clip(np.floor(y), -2, 1)
+    elif kind == "differences":  # of rounded values, whose ties the subtraction splits
+        before = rng.normal(70, 9, len(y)).round(1)
+        y = (before + np.floor(10 * y) / 10).round(1) - before
+    elif kind == "brackets":
+        low = np.clip(np.floor(y), -3, 2)
+        return np.where(low == -3, -np.inf, low), np.where(low == 2, np.inf, low + 1)
+    elif kind == "right-censored":
+        end = rng.uniform(-1, 5, len(y))
+        return np.minimum(y, end), np.where(y > end, np.inf, y)
+    elif kind == "two limits":
+        limit = rng.choice([-1.5, -0.5], len(y))
+        return np.where(y < limit, -np.inf, y), np.maximum(y, limit)
+    elif kind == "missed visits":
+        low, high = record("brackets", y, rng)
+        return low - (rng.random(len(y)) < 0.2), high + (rng.random(len(y)) < 0.2)
+    elif kind == "own visits":
+        phase = rng.uniform(0, 1.5, len(y))
+        low = np.floor((y - phase) / 1.5) * 1.5 + phase
+        return low, low + 1.5
+    return y, y
+
+
+def ordinal(options: Options, rng: np.random.Generator) -> Scores:
+    """P(Y >= y) = F(−y + eta + effect × arm × y)."""
+    study, link = design(options, rng), sl.links.get(options["link"])
+    effect, arm = 0.15 if options["effects"] else 0.0, study.X[:, 1]
+    y = (study.eta - link.ppf(rng.random(N))) / (1 - effect * arm)
+    lower, upper = record(options["outcome"], y, rng)
+    columns = weighted(options, study, {"lower": lower, "upper": upper})
+    arguments, terms = shared_arguments(options, columns), ["x", "arm"]
+    if options["effects"]:
+        arguments["nonproportional"] = columns["arm"]
+        arguments["constraint"] = (lambda y: y) if options["effects"] == "constraint" else None
+        terms = terms if options["effects"] == "constraint" else ["x"]
+    obs = sl.Observations(columns["lower"], columns["upper"])
+    fit = sl.ordinal.fit(obs, {name: columns[name] for name in terms}, link=link, **arguments)
+    scores = score(options, fit, study.coef[: len(terms)])
+    if options["weights"] == "survey":
+        return scores
+    # Where visits leave the level of a cut uncertain, its intercept converges more slowly than √n.
+    cuts = fit.level_bounds[1:, 0]
+    middle = int(np.abs(cuts).argmin())
+    if options["outcome"] != "own visits":
+        scores["intercept"] = (fit.intercepts[middle] + cuts[middle]) / fit.intercept_se[middle]
+    if fit.constraint_coef is not None and fit.constraint_se is not None:
+        scores["effect"] = (fit.constraint_coef[0] - effect) / fit.constraint_se[0]
+    elif options["effects"]:
+        truth = study.coef[1] + effect * cuts[middle]
+        scores["effect"] = (fit.gamma[middle, 0] - truth) / fit.gamma_se[middle, 0]
+    return scores
+
+
+def censored(options: Options, rng: np.random.Generator) -> Scores:
+    study, dist = design(options, rng), options["dist"]
+    link = sl.links.get({"weibull": "cloglog"}.get(dist, "probit" if "normal" in dist else "logit"))
+    # Each record is drawn given that it is seen, which is after its entry.
+    entry = rng.choice([-np.inf, -2.0, -1.0], N) if options["truncation"] else np.full(N, -np.inf)
+    unseen = link.cdf((entry - study.eta) / 0.8)
+    y = study.eta + 0.8 * link.ppf(unseen + (1 - unseen) * rng.random(N))
+    lower, upper = record(options["outcome"], y, rng)
+    ends = {"lower": np.where(upper == np.inf, np.maximum(lower, entry), lower), "upper": upper}
+    ends["entry"] = entry
+    if dist not in ("normal", "logistic"):
+        ends = {name: np.exp(end) for name, end in ends.items()}
+    columns = weighted(options, study, ends)
+    fit = sl.censored.fit(
+        sl.Observations(columns["lower"], columns["upper"]),
+        {name: columns[name] for name in ("x", "arm")},
+        dist=dist,
+        truncation=(columns["entry"], np.inf) if options["truncation"] else None,
+        **shared_arguments(options, columns),
+    )
+    scores = score(options, fit, [0, *study.coef])
+    return (
+        scores
+        if options["weights"] == "survey"
+        else scores | {"scale": (fit.scale - 0.8) / fit.scale_se}
+    )
+
+
+MODELS: dict[str, Callable[[Options, np.random.Generator], Scores]] = {
+    "ordinal": ordinal,
+    "censored": censored,
+}
+BOTH = False, True
+SHARED = {"weights": (None, "frequency", "survey"), "offset": BOTH, "penalty": BOTH, "groups": BOTH}
+FEW_LEVELS = "grades", "brackets", "missed visits"
+
+
+def crossed(**choices: Any) -> Iterator[Options]:
+    for values in itertools.product(*choices.values()):
+        options = dict(zip(choices, values, strict=True))
+        # Survey weights need the sandwich, which has no place for a prior or for groups.
+        if not (options["weights"] == "survey" and (options["penalty"] or options["groups"])):
+            yield options
+
+
+def combinations() -> Iterator[Options]:
+    """Every combination of the options. The links and distributions take turns among them."""
+    links = itertools.cycle(["logit", "probit", "loglog", "cloglog", "logit", "probit", "cauchit"])
+    outcomes = *FEW_LEVELS, "exact", "differences", "right-censored", "two limits", "own visits"
+    for options in crossed(outcome=outcomes, effects=(None, "free", "constraint"), **SHARED):
+        if options["effects"] != "free" or options["outcome"] in FEW_LEVELS:
+            yield {"model": "ordinal", "link": next(links)} | options
+    dists = itertools.cycle(["normal", "logistic", "lognormal", "loglogistic", "weibull"])
+    kinds = "exact", "right-censored", "two limits", "brackets", "own visits"
+    for options in crossed(outcome=kinds, truncation=BOTH, **SHARED):
+        yield {"model": "censored", "dist": next(dists)} | options
+
+
+def describe(options: Options) -> str:
+    words = (
+        name if value is True else f"{name}={value}" for name, value in options.items() if value
+    )
+    return ", ".join(words)
+
+
+def simulate(options: Options) -> tuple[str, bool]:
+    """A line of the report, and whether it passes."""
+    sl.set_num_threads(1)
+    name, trials, n_failed = describe(options), [], 0
+    for trial in range(MOST_TRIALS):
+        rng = np.random.default_rng([zlib.crc32(name.encode()), trial])
+        try:
+            trials.append(MODELS[options["model"]](options, rng))
+        except sl.DomainError as error:
+            if "is not offered" not in str(error):
+                raise
+            if not trials:
+                return f"refused  {name}: {error}", True
+            n_failed += 1
+        except sl.ConvergenceError:
+            n_failed += 1
+        if (trial + 1) % FIRST_TRIALS == 0 and trials:
+            coverage = {
+                key: np.mean([abs(each[key]) < Z_95 for each in trials]) for key in trials[0]
+            }
+            if all(LIMITS[0] + 0.005 <= share <= LIMITS[1] - 0.005 for share in coverage.values()):
+                break
+    passes = all(LIMITS[0] <= share <= LIMITS[1] for share in coverage.values())
+    passes &= n_failed <= 0.02 * (trial + 1)
+    shares = "  ".join(f"{key} {100 * share:.1f}" for key, share in coverage.items())
+    verdict = "covers " if passes else "FAILS  "
+    return f"{verdict}  {name}: {shares}  ({len(trials)} fits, {n_failed} failed)", passes
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="a pattern for the combinations")
+    parser.add_argument("--processes", type=int)
+    arguments = parser.parse_args()
+    chosen = [each for each in combinations() if re.search(arguments.only, describe(each))]
+    n_outside = 0
+    with multiprocessing.get_context("spawn").Pool(arguments.processes) as pool:
+        for line, passes in pool.imap(simulate, chosen):
+            print(line, flush=True)
+            n_outside += not passes
+    print(f"{len(chosen)} combinations, {n_outside} outside the limits")
+    return int(n_outside > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -44,6 +44,7 @@ class Call {
     }
     if (!checked && arguments.is_square()) return false;
     job.records = arguments.finish();
+    if (!checked && job.records == 0) return false;
     if (!score.is_none()) {
       score_ = score.cast<double>();
       job.bad_parameter_score = &score_;

@@ -9,6 +9,7 @@ import numpy as np
 from . import _core
 from ._arguments import Floats, as_array, bad_entry, check_aligned, check_shapes, is_lazy, own_index
 from ._derivatives import Derivatives, select_fields
+from ._empty import with_stand_ins
 
 Invalid = Literal["raise", "-inf"]
 Inputs = tuple[Any, ...]
@@ -103,6 +104,7 @@ class Model:
                         return _dask.model_total(self, inputs, weights, invalid, table)
                     return _dask.model_fields(self, order, inputs, weights, invalid, table, options)
                 inputs, weights = self._convert(inputs, weights)
+                self._check_if_empty(inputs, weights, score, table)
                 result = routine(kernel, inputs, weights, score, table, True, *options)
             return result
         except _core.BadRecord as bad:
@@ -110,6 +112,17 @@ class Model:
         values = np.asarray((*inputs, weights)[position])
         index = own_index(values, record)
         raise bad_entry((*self.names, "weights")[position], index, values[index], rule)
+
+    def _check_if_empty(
+        self, inputs: Inputs, weights: Any, score: float | None, table: Floats | None
+    ) -> None:
+        """With no records the kernel would not run, and so a bad scale would pass."""
+        empty = {name for name, x in zip(self.names, inputs, strict=True) if not x.size}
+        if weights is not None and not weights.size:
+            empty, weights = empty | {"weights"}, None
+        if empty and self.data and "intercepts" not in empty:
+            records = with_stand_ins(dict(zip(self.names, inputs, strict=True)))
+            _core.map(self.kernels[0], records, weights, score, table, True, 1)
 
     def _convert(self, inputs: Inputs, weights: Any) -> tuple[Inputs, Any]:
         named = list(zip(self.names, inputs, strict=True))

@@ -24,8 +24,8 @@ def model_total(
     model, blocks = model_blocks(model, inputs, weights)
     function = partial(_model_sums, model, invalid, owned(table))
     # A call on no records shows which axes a total keeps.
-    empty = (None if x is None else np.empty((0,) * np.ndim(x)) for x in blocks.arguments)
-    kept = function(*empty)[0].ndim if blocks.ndim else 0
+    empty = (np.empty((0,) * x.ndim) if np.ndim(x) else x for x in blocks.arguments)
+    kept = _model_sums(model, "-inf", table, *empty)[0].ndim if blocks.ndim else 0
     return _total(blocks, function, range(kept, blocks.ndim))
 
 

@@ -5,16 +5,16 @@
 // that holds rows of intercepts, or -1; `wanted`, a bit for each output.
 //
 // Each input has the results' axes, of length 1 where it repeats. The intercepts have one more.
-// Doubles may come as uint32 with a last axis of 2, which is how they pass through 32-bit JAX.
+// Doubles may come as uint16 with a last axis of 4, which is how they pass through 32-bit JAX.
 #include "xla.hpp"
 
 #ifdef STABLELIK_HAS_XLA
 #include <xla/ffi/api/c_api.h>
 
 #include <algorithm>
-#include <cfenv>
-#include <charconv>
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <functional>
 #include <numeric>
 #include <stdexcept>
@@ -29,21 +29,6 @@ namespace {
 
 using namespace STABLELIK_TARGET;
 
-/// XLA's threads flush subnormal numbers to zero, and the kernels need them.
-class DefaultArithmetic {
- public:
-  DefaultArithmetic() noexcept {
-    std::fegetenv(&callers_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultArithmetic(const DefaultArithmetic&) = delete;
-  DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
-  ~DefaultArithmetic() { std::fesetenv(&callers_); }
-
- private:
-  std::fenv_t callers_{};
-};
-
 /// The product of the lengths of the first `axes` axes.
 std::size_t size(const XLA_FFI_Buffer& buffer, std::int64_t axes) {
   return std::accumulate(buffer.dims, buffer.dims + axes, std::int64_t{1}, std::multiplies<>());
@@ -54,7 +39,7 @@ template <class Visit>
 void visit_elements(const XLA_FFI_Buffer& buffer, const Visit& visit) {
   switch (buffer.dtype) {
     case XLA_FFI_DataType_F64:
-    case XLA_FFI_DataType_U32:
+    case XLA_FFI_DataType_U16:
       return visit(static_cast<const double*>(buffer.data));
     case XLA_FFI_DataType_F32:
       return visit(static_cast<const float*>(buffer.data));
@@ -62,9 +47,21 @@ void visit_elements(const XLA_FFI_Buffer& buffer, const Visit& visit) {
       return visit(static_cast<const std::int64_t*>(buffer.data));
     case XLA_FFI_DataType_S32:
       return visit(static_cast<const std::int32_t*>(buffer.data));
+    case XLA_FFI_DataType_U32:
+      return visit(static_cast<const std::uint32_t*>(buffer.data));
     default:
       throw std::invalid_argument("an input has a type that the kernels do not read");
   }
+}
+
+/// The shortest decimal that reads back as x.
+std::string decimal(double x) {
+  char text[32] = {};
+  for (int digits = 15; digits <= 17; ++digits) {
+    std::snprintf(text, sizeof text, "%.*g", digits, x);
+    if (std::strtod(text, nullptr) == x) break;
+  }
+  return text;
 }
 
 class Call {
@@ -158,10 +155,9 @@ class Call {
       record /= shape_.dims[axis];
     }
 
-    char value[32] = {};
     Reader reader;
-    std::to_chars(value, value + sizeof value - 1,
-                  *reader.read(operands_[status.violation.input], status.record, 1, 1));
+    const std::string value =
+        decimal(*reader.read(operands_[status.violation.input], status.record, 1, 1));
     return name + (index.empty() ? "" : "[" + index + "]") + " is " + value + ": it " +
            status.violation.rule;
   }
@@ -174,10 +170,11 @@ class Call {
 
 /// XLA asks for the interface's version when the handler is registered, and accepts a range that
 /// moves with its own. Minor versions only add fields, so the answer is the asker's minor version.
+/// Before jaxlib 0.8.1 the asker does not tell its own, which is 1.
 void report_version(const XLA_FFI_CallFrame& frame) noexcept {
   auto* metadata = reinterpret_cast<XLA_FFI_Metadata_Extension*>(frame.extension_start)->metadata;
-  metadata->api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR,
-                           frame.api->api_version.minor_version};
+  const int minor = frame.api == nullptr ? 1 : frame.api->api_version.minor_version;
+  metadata->api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR, minor};
   metadata->traits = 0;
 }
 
@@ -188,7 +185,7 @@ XLA_FFI_Error* handle(XLA_FFI_CallFrame* frame) noexcept {
     return nullptr;
   }
   try {
-    const DefaultArithmetic arithmetic;
+    const DefaultArithmetic arithmetic;  // XLA's threads flush subnormal intercepts to zero
     Call(*frame).run();
     return nullptr;
   } catch (const std::exception& error) {

@@ -47,6 +47,10 @@ LOWER, UPPER = [1.2, -inf, 0.7, 2.0], [1.2, 0.5, 0.9, inf]
 OBS = sl.Observations(LOWER, UPPER)
 
 
+#: The log-likelihood of one failure in 2^25 + 1 trials at a log odds of 25.
+LARGE_COUNTS = float(mp.log(2**25 + 1) - 25 - (2**25 + 1) * mp.log1p(mp.exp(-25)))
+
+
 def cell(link, lower, upper):
     low, high = (CDFS[link](x) if mp.isfinite(x) else int(x > 0) for x in (lower, upper))
     return high - low

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from extras import need
 from numpy.testing import assert_allclose, assert_array_equal
+from test_autodiff import CASES, LARGE_COUNTS, exact
 
 import stablelik as sl
 
@@ -71,6 +72,49 @@ def test_32_bit_mode_leaves_numpy_data_unrounded():
     assert_array_equal(narrow, np.float32(sl.ordinal.pointwise(1, [[1 + 1e-9, 1], [1, 0.1]], 0)))
 
 
+@pytest.mark.parametrize("count", [jnp.uint32, jnp.int32, np.uint32, np.int64, np.float64, int])
+def test_32_bit_mode_keeps_large_counts(count):
+    jax.config.update("jax_enable_x64", False)
+    terms = slj.binomial_pointwise(count(2**25), count(2**25 + 1), eta=25.0)
+    assert_allclose(terms, LARGE_COUNTS, rtol=1e-7)
+
+
+@pytest.mark.parametrize("count", [jnp.uint32, np.uint32, np.uint64])
+def test_32_bit_mode_keeps_counts_beyond_int32(count):
+    jax.config.update("jax_enable_x64", False)
+    slope = jax.grad(lambda mean: slj.poisson_pointwise(count(2**31 + 1), mean))(2.0**31)
+    assert slope == 2.0**-31
+
+
+@pytest.mark.parametrize("in_double", [False, True])
+@pytest.mark.parametrize("name", CASES)
+def test_strict_promotion_of_types_and_ranks(name, in_double):
+    jax.config.update("jax_enable_x64", in_double)
+    point, terms, _ = CASES[name]
+    value, gradient, hessian = exact(name)
+
+    def total(x):
+        return terms(slj, x).sum()
+
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        x = jnp.array(point)
+        got = jax.jit(
+            lambda x: (*jax.vmap(jax.value_and_grad(total))(x[None]), jax.hessian(total)(x))
+        )(x)
+    for ours, right in zip(got, ([value], [gradient], hessian), strict=True):
+        assert_allclose(ours, right, rtol=1e-5, atol=1e-6)
+
+
+def test_strict_promotion_allows_arguments_of_mixed_types():
+    lower, width = jnp.float32([[0.0], [1.0]]), jnp.float64([1.0, 2.0, 3.0])
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        slope = jax.grad(lambda x: slj.log_cell(x, 5, width, link="logit").sum())(lower)
+        effect = jax.grad(
+            lambda e: slj.ordinal_pointwise(1, width[:1], lower, effect_upper=e).sum()
+        )
+        assert effect(jnp.float32(0.0)).dtype == slope.dtype == np.float32
+
+
 def test_the_parameters_set_the_type():
     assert total(0.3).dtype == np.float64
     assert total(jnp.float32(0.3)).dtype == np.float32
@@ -109,6 +153,13 @@ for function in (total, mapped):
     np.testing.assert_allclose(jax.jit(jax.grad(function))(intercepts, spread), expected, 1e-6)
 halves = jax.pmap(jax.grad(total), in_axes=(None, 0))(intercepts, level.reshape(2, 4))
 np.testing.assert_allclose(halves.sum(0), expected, 1e-6)
+
+explicit = jax.make_mesh((2,), ("records",), (jax.sharding.AxisType.Explicit,))
+spread = jax.device_put((intercepts, level), NamedSharding(explicit, P("records")))
+with jax.set_mesh(explicit):
+    for arguments in (intercepts, spread[1]), spread:
+        np.testing.assert_allclose(jax.jit(jax.grad(total))(*arguments), expected, 1e-6)
+np.testing.assert_allclose(jax.jit(total)(*spread), sl.ordinal.loglik(level, intercepts, 0.25), 1e-6)
 """
 
 

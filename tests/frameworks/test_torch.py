@@ -1,12 +1,15 @@
 """What is particular to PyTorch: autograd's own checks, the compiler and devices."""
 
+import io
+
 import numpy as np
 import pytest
 from extras import need
 from numpy.testing import assert_allclose, assert_array_equal
-from test_autodiff import CASES, OBS, exact
+from test_autodiff import CASES, LARGE_COUNTS, OBS, exact
 
 import stablelik as sl
+from stablelik._autodiff import calls
 
 torch = need("torch")
 slt = need("stablelik.torch")
@@ -103,7 +106,8 @@ def test_compiled_with_dynamic_shapes():
 
 def test_the_operator_is_well_formed():
     inputs = [torch.tensor(x) for x in ([0, 1], [0, 1], 0.5, [[[1.0]], [[2.0]]], 1)]
-    arguments = ("ordinal/logit/1", "", 3, 0b1001, torch.float32, inputs)
+    formula, _ = calls.ordinal_pointwise(0, [1.0], 0.0, "logit", None, None, None)
+    arguments = (formula.text, 0b1001, torch.float32, inputs)
     assert set(torch.library.opcheck(torch.ops.stablelik.run, arguments).values()) == {"SUCCESS"}
 
 
@@ -131,3 +135,114 @@ def test_the_parameters_set_the_type():
 def test_other_devices_are_refused():
     with pytest.raises(NotImplementedError, match=r"scale is on the device meta.*CPU only"):
         slt.censored_pointwise(OBS, 0.0, torch.ones(4, device="meta"))
+
+
+class Total(torch.nn.Module):
+    def __init__(self, terms):
+        super().__init__()
+        self.terms = terms
+
+    def forward(self, x):
+        return self.terms(slt, x).sum()
+
+
+def saved_and_loaded(program):
+    file = io.BytesIO()
+    torch.export.save(program, file)
+    file.seek(0)
+    return torch.export.load(file)
+
+
+@pytest.mark.parametrize(
+    ("name", "strict"), [*((name, False) for name in CASES), ("weibull", True), ("ordinal", True)]
+)
+def test_an_exported_graph_keeps_its_derivatives(name, strict):
+    point, terms, _ = CASES[name]
+    value, gradient, hessian = exact(name)
+    example = leaf(point) if strict else leaf(point).detach()
+    total = torch.export.export(Total(terms), (example,), strict=strict).module()
+    x = leaf(point)
+    assert_allclose(total(x).item(), value, rtol=1e-14)
+    assert_allclose(torch.autograd.grad(total(x), x)[0], gradient, rtol=1e-13)
+    assert_allclose(torch.autograd.functional.hessian(total, x), hessian, rtol=1e-13, atol=1e-14)
+
+
+@pytest.mark.filterwarnings("ignore:.*LeafSpec.*:FutureWarning")
+@pytest.mark.parametrize(
+    "convert",
+    [saved_and_loaded, lambda program: program.run_decompositions()],
+    ids=["saved", "decomposed"],
+)
+@pytest.mark.parametrize("name", ["normal", "ordinal"])
+def test_a_converted_graph_keeps_its_derivatives(name, convert):
+    point, terms, _ = CASES[name]
+    total = convert(torch.export.export(Total(terms), (leaf(point),))).module()
+    x = leaf(point)
+    assert_allclose(torch.autograd.grad(total(x), x)[0], exact(name)[1], rtol=1e-13)
+    with torch.autograd.forward_ad.dual_level():
+        moved = total(torch.autograd.forward_ad.make_dual(x.detach(), torch.ones_like(x)))
+        tangent = torch.autograd.forward_ad.unpack_dual(moved).tangent
+    assert_allclose(tangent, sum(exact(name)[1]), rtol=1e-13)
+
+
+def test_large_counts_in_a_list_are_not_rounded():
+    successes, trials = [torch.tensor(2**25)], [torch.tensor(2**25 + 1)]
+    terms = slt.binomial_pointwise(successes, trials, eta=[torch.tensor(25.0)])
+    assert terms.dtype == torch.float32
+    assert_allclose(terms, [LARGE_COUNTS], rtol=1e-7)
+
+
+LEVEL, HIGHEST = np.array([0, 1, 2, 1]), np.array([1, 1, 2, 2])
+#: Calls on tensors and arrays alone, which skip the dispatcher, with the shapes of their parameters.
+PLAIN_CALLS = {
+    "log_ndtr": ([(4,)], slt.log_ndtr),
+    "one record": ([(), ()], lambda a, b: slt.log_cell(-a, b, link="cloglog")),
+    "censored": ([(4,), ()], lambda mean, scale: slt.censored_pointwise(OBS, mean, scale)),
+    "one tensor twice": ([(4,)], lambda x: slt.censored_pointwise(OBS, x, x)),
+    "dependent scale": ([(3, 1)], lambda x: slt.censored_pointwise(OBS, x, 0.1 + x * x)),
+    "scale alone": ([(4,)], lambda scale: slt.censored_pointwise(OBS, 0.5, scale)),
+    "binomial": ([()], lambda p: slt.binomial_pointwise(torch.from_numpy(LEVEL), 2, p)),
+    "ordinal": (
+        [(2,), (3, 4), (4,), (4,)],
+        lambda gaps, eta, below, above: slt.ordinal_pointwise(
+            LEVEL, -gaps.cumsum(0), eta, highest=HIGHEST, effect_lower=-below, effect_upper=above
+        ),
+    ),
+    "one level": ([(2,), ()], lambda gaps, eta: slt.ordinal_pointwise(1, -gaps.cumsum(0), eta)),
+}
+
+
+@pytest.mark.parametrize("name", PLAIN_CALLS)
+def test_plain_calls(name):
+    shapes, function = PLAIN_CALLS[name]
+    rng = np.random.default_rng(0)
+    leaves = [leaf(rng.uniform(0.3, 0.9, shape)) for shape in shapes]
+    assert "Plain" in function(*leaves).grad_fn.name()
+    assert torch.autograd.gradcheck(function, leaves, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(function, leaves)
+    for reduce in (torch.sum, torch.mean, lambda terms: 0 * terms.sum()):
+        every = tuple(range(len(leaves)))
+        expected = torch.func.grad(lambda *x, f=reduce: f(function(*x)), every)(*leaves)
+        for dtype, tolerance in (torch.float64, 1e-14), (torch.float32, 1e-5):
+            own = [x.detach().to(dtype).requires_grad_() for x in leaves]
+            reduce(function(*own)).backward()
+            for x, right in zip(own, expected, strict=True):
+                assert x.grad.dtype == dtype
+                assert_allclose(x.grad, right.detach(), rtol=tolerance, atol=tolerance)
+
+
+def test_a_gradient_may_be_changed_before_another_backward_pass():
+    mean = leaf([2.0, 6.0])
+    total = slt.poisson_pointwise(3, mean).sum()
+    torch.autograd.grad(total, mean, retain_graph=True)[0].zero_()
+    assert_array_equal(torch.autograd.grad(total, mean)[0], [0.5, -0.5])
+
+
+def test_a_masked_record_adds_nothing_in_a_plain_call():
+    mean, shared = leaf([2.0, 0.0, -1.0]), leaf(1.0)
+    kept = torch.tensor([True, False, False])
+    torch.where(kept, slt.poisson_pointwise(3, mean), 0).sum().backward()
+    assert_array_equal(mean.grad, [0.5, 0, 0])
+    scales = np.array([1.0, 0.0, -1.0])
+    torch.where(kept, slt.censored_pointwise((3, 3), shared, scales), 0).sum().backward()
+    assert shared.grad == 2

@@ -16,6 +16,7 @@ from .formula import Formula, Operations
 
 Call = tuple[Formula, Inputs]
 
+_formula = cache(Formula)
 _LOG_NDTR = Formula("log_ndtr/{}", ("x",), ("value", "d_x", "d2_x"), ("x",), ("x",))
 
 
@@ -26,7 +27,7 @@ def log_ndtr(x: Any) -> Call:
 def log_cell(lower: Any, upper: Any, width: Any, link: Link | str) -> Call:
     if width is None:
         return _call(links.get(link)._ends, ("lower", "upper"), (lower, upper))
-    return _checked(_cell_of_width(links.get(link)), (lower, upper, width))
+    return _cell_of_width(links.get(link)), (lower, upper, width)
 
 
 def censored_pointwise(
@@ -36,7 +37,8 @@ def censored_pointwise(
     if not (isinstance(ends, tuple) and len(ends) == 2):
         raise TypeError("obs must be sl.Observations, or a tuple (lower, upper) of arrays")
     model, inputs = censored._bind_ends(ends[0], ends[1], prediction, scale, eta, dist, truncation)
-    check_aligned([("obs", obs), *zip(model.names, inputs, strict=True)])
+    if getattr(obs, "_index", None) is not None:
+        check_aligned([("obs", obs), *zip(model.names, inputs, strict=True)])
     return _call(model, model.names[2:4], inputs)
 
 
@@ -52,7 +54,7 @@ def ordinal_pointwise(
     effects = ordinal._effects(effect_lower, effect_upper)
     count = _last_length(intercepts)
     inputs = (level, level if highest is None else highest, eta, intercepts, count, *effects)
-    return _checked(_ordinal(links.get(link), bool(effects)), inputs)
+    return _ordinal(links.get(link), bool(effects)), inputs
 
 
 def binomial_pointwise(
@@ -73,20 +75,13 @@ def _last_length(array: Any) -> Any:
     """A list may hold the framework's numbers, which NumPy cannot read. 0 if there is no axis."""
     if isinstance(array, list | tuple):
         return (_last_length(array[0]) if array else 0) or len(array)
-    return np.shape(array)[-1] if np.ndim(array) else 0
+    shape = np.shape(array)
+    return shape[-1] if shape else 0
 
 
 def _call(model: Model, parameters: tuple[str, ...], inputs: Inputs) -> Call:
     """A call of a model whose directions are its parameters."""
-    return _checked(
-        Formula(model.kernel, model.names, model.fields, parameters, parameters), inputs
-    )
-
-
-def _checked(formula: Formula, inputs: Inputs) -> Call:
-    named = zip(formula.names, inputs, strict=True)
-    check_aligned((name, value) for name, value in named if name != "intercepts")
-    return formula, inputs
+    return _formula(model.kernel, model.names, model.fields, parameters, parameters), inputs
 
 
 @cache

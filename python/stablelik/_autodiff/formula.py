@@ -7,11 +7,14 @@ and its derivatives flow through the handles alone. So a rounded handle costs no
 framework carries the derivatives back to intercepts and broadcast parameters.
 """
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
-from .._arguments import check_shapes
+from .._arguments import check_aligned, check_shapes
 from .._errors import DomainError
 
 #: A field, as the handles that the value is differentiated by: () is the value itself.
@@ -42,15 +45,27 @@ class Formula:
     #: The directions' handles, from the operations and the inputs. By default, the parameters.
     form_handles: Callable[..., tuple[Any, ...]] | None = None
 
-    @property
+    @cached_property
     def table(self) -> int:
         """The position of the input whose last axis holds intercepts, or -1."""
         return self.names.index("intercepts") if "intercepts" in self.names else -1
 
-    def typed_parameters(self, given: Sequence[Any], inputs: Sequence[Any]) -> list[Any]:
-        """The inputs that set the result's type: parameters not given as plain numbers or lists."""
-        places = map(self.names.index, self.parameters)
-        return [inputs[at] for at in places if hasattr(given[at], "dtype")]
+    @cached_property
+    def text(self) -> str:
+        """All but `form_handles`, as a stored graph can hold it."""
+        return json.dumps([self.kernel, self.names, self.fields, self.parameters, self.directions])
+
+    @staticmethod
+    @cache
+    def from_text(text: str) -> "Formula":
+        kernel, *tuples = json.loads(text)
+        names, fields, parameters, directions = map(tuple, tuples)
+        return Formula(kernel, names, fields, parameters, directions)
+
+    def check_labels(self, given: Sequence[Any]) -> None:
+        """Refuses records whose labels differ. The intercepts' labels are of another kind."""
+        named = zip(self.names, given, strict=True)
+        check_aligned((name, value) for name, value in named if name != "intercepts")
 
     def handles(self, operations: Operations, inputs: Sequence[Any]) -> tuple[Any, ...]:
         if self.form_handles is None:
@@ -77,6 +92,12 @@ class Formula:
         """The field's place among the kernel's outputs."""
         along = "_".join(self.directions[handle] for handle in sorted(set(field)))
         return self.fields.index(("value", f"d_{along}", f"d2_{along}")[len(field)])
+
+    def fields_in(self, wanted: int) -> list[Field]:
+        """The fields whose bits `select` sets, in the kernel's order."""
+        handles = range(len(self.directions))
+        fields = (f for order in range(3) for f in combinations_with_replacement(handles, order))
+        return sorted((f for f in fields if wanted >> self.position(f) & 1), key=self.position)
 
     def select(self, fields: Sequence[Field]) -> tuple[str, int]:
         """The cheapest kernel that has these fields, and a bit for each among its outputs."""

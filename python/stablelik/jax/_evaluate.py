@@ -16,7 +16,7 @@ from .._observations import Observations
 from ._fields import fields_primitive
 
 #: The types that the handler reads.
-_TYPES = tuple(map(np.dtype, ("float64", "float32", "int64", "int32")))
+_TYPES = tuple(map(np.dtype, ("float64", "float32", "int64", "int32", "uint32")))
 #: How many records at a level add their derivatives into one accumulator.
 _RUN = 64
 
@@ -24,14 +24,21 @@ _RUN = 64
 def evaluate(bind: Callable[..., Call], *arguments: Any) -> jax.Array:
     """The value of each record."""
     formula, given = bind(*arguments)
-    inputs, doubles = zip(*map(_read, formula.names, given), strict=True)
-    dtype = jnp.result_type(float, *formula.typed_parameters(given, inputs))
-    result: jax.Array = _evaluate(formula, jnp.promote_types(dtype, "float32"), inputs, doubles)
+    formula.check_labels(given)
+    # Arguments mix types and ranks as in NumPy, whatever the caller has set for its own code.
+    with jax.numpy_dtype_promotion("standard"), jax.numpy_rank_promotion("allow"):
+        inputs, doubles = zip(*map(_read, formula.names, given), strict=True)
+        # Parameters set the result's type, unless they are plain numbers or lists.
+        places = map(formula.names.index, formula.parameters)
+        dtype = jnp.result_type(
+            float, *(inputs[at] for at in places if hasattr(given[at], "dtype"))
+        )
+        result: jax.Array = _evaluate(formula, jnp.promote_types(dtype, "float32"), inputs, doubles)
     return result
 
 
 def _read(name: str, value: Any) -> tuple[Any, Any]:
-    """An input as an array and, if 32-bit JAX would round it, its doubles as pairs of uint32.
+    """An input as an array and, if 32-bit JAX would round it, its doubles as fours of uint16.
 
     Rounding would change data: a narrow interval would become an exact value.
     """
@@ -46,16 +53,20 @@ def _read(name: str, value: Any) -> tuple[Any, Any]:
     array = as_array(name, value)
     if jax.dtypes.canonicalize_dtype(np.float64) == np.float64:
         return array, None
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         rounded = array.astype(np.float32, copy=False)
-    if np.array_equal(rounded, array):
-        return rounded, None
-    return rounded, array.astype(np.float64, order="C")[..., None].view(np.uint32)
+        if np.array_equal(rounded, array):
+            return rounded, None
+        if np.array_equal(whole := array.astype(np.int32), array):
+            return whole, None
+    return rounded, array.astype(np.float64, order="C")[..., None].view(np.uint16)
 
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _evaluate(formula: Formula, dtype: Any, inputs: Any, doubles: Any) -> Any:
     inputs = formula.arrange([x if x.dtype in _TYPES else x.astype(float) for x in inputs])
+    if formula.table >= 0:
+        inputs[formula.table] = _with_whole_rows(inputs[formula.table])
     records = [x.sum(-1) if at == formula.table else x for at, x in enumerate(inputs)]
     # Only its type is used: the records' shape, and how they are spread over devices.
     like = reduce(jnp.add, (jnp.zeros_like(x, dtype) for x in records))
@@ -64,11 +75,20 @@ def _evaluate(formula: Formula, dtype: Any, inputs: Any, doubles: Any) -> Any:
         return (*[1] * (like.ndim - records.ndim), *array.shape)
 
     operands = (
-        x.reshape(shape(x, own)) if pairs is None else pairs.reshape(*shape(x, own), 2)
-        for x, pairs, own in zip(inputs, doubles, records, strict=True)
+        x.reshape(shape(x, own)) if bits is None else bits.reshape(*shape(x, own), 4)
+        for x, bits, own in zip(inputs, doubles, records, strict=True)
     )
     handles = (x.astype(dtype).reshape(shape(x, x)) for x in formula.handles(_OPERATIONS, inputs))
     return fields_primitive.bind(like, *operands, *handles, formula=formula, fields=((),))[0]
+
+
+def _with_whole_rows(table: Any) -> Any:
+    """Every device needs all the intercepts of its records."""
+    sharding = jax.typeof(table).sharding
+    *draws, last = sharding.spec
+    if last is None:
+        return table
+    return jax.sharding.reshard(table, sharding.update(spec=jax.P(*draws, None)))
 
 
 def _pad(table: Any, before: int, after: int) -> Any:
@@ -83,7 +103,8 @@ def _pick(table: Any, index: Any) -> Any:
     copies = jnp.broadcast_to(table[..., None, :], (*draws, index.size // run + 1, count))
     row = jnp.arange(math.prod(draws)).reshape(draws) * (copies.shape[-2] * count)
     copy = jnp.arange(index.size).reshape(index.shape) // run * count
-    return copies.ravel().at[row + copy + index.astype(int)].get(mode="clip")
+    places = row + copy + index.astype(int)
+    return copies.ravel().at[places].get(mode="clip", out_sharding=jax.typeof(places).sharding)
 
 
 _OPERATIONS = Operations(jnp.where, _pad, _pick)

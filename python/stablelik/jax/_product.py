@@ -27,7 +27,8 @@ def batch_first(arrays: Any, axes: Any) -> list[Any]:
 
 
 def _multiply(a: Any, b: Any) -> Any:
-    return jnp.where((a == 0) | (b == 0), 0, a * b)
+    """In this form XLA drops both selections if `a` is a constant, as a total's cotangent is."""
+    return jnp.where((b == 0) & ~jnp.isfinite(a), 0, a) * jnp.where(a == 0, 0, b)
 
 
 def _transpose(cotangent: Any, a: Any, b: Any) -> tuple[Any, Any]:

@@ -31,12 +31,8 @@ class Request:
     dtype: torch.dtype
 
     def run(self, tensors: Sequence[Tensor]) -> list[Tensor]:
-        formula = self.formula
-        kernel, wanted = formula.select(self.fields)
-        inputs = tensors[: len(formula.names)]
-        results: list[Tensor] = run(
-            kernel, "\n".join(formula.names), formula.table, wanted, self.dtype, inputs
-        )
+        _, wanted = self.formula.select(self.fields)
+        results: list[Tensor] = run(self.formula.text, wanted, self.dtype, tensors)
         return results
 
 
@@ -51,7 +47,8 @@ class Fields(torch.autograd.Function):
 
     @staticmethod
     def forward(request: Request, *tensors: Tensor) -> tuple[Tensor, ...]:
-        return tuple(request.run(tensors))
+        with torch._C._AutoDispatchBelowAutograd():
+            return tuple(request.run(tensors[: len(request.formula.names)]))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
@@ -86,6 +83,23 @@ class Fields(torch.autograd.Function):
         slopes = _slopes(ctx, [tangent is not None for tangent in tangents])
         factors = (x for at, slope in slopes.items() for x in (tangents[first_handle + at], slope))
         return _chain(*factors), *[None] * (len(ctx.request.fields) - 1)
+
+
+@torch.library.impl("stablelik::run", "Autograd")
+def _run_in_graph(
+    text: str, wanted: int, dtype: torch.dtype, tensors: list[Tensor]
+) -> list[Tensor]:
+    """The operator's derivatives, for an exported graph, which holds no Function."""
+    formula = Formula.from_text(text)
+    moves = torch.is_grad_enabled() and any(x.requires_grad for x in tensors)
+    if not (moves or any(forward_ad.unpack_dual(x).tangent is not None for x in tensors)):
+        with torch._C._AutoDispatchBelowAutograd():
+            results: list[Tensor] = run(text, wanted, dtype, tensors)
+        return results
+    if len(tensors) == len(formula.names):
+        raise NotImplementedError("this graph was traced without stablelik's derivatives")
+    requests = (Request(formula, (field,), dtype) for field in formula.fields_in(wanted))
+    return [Fields.apply(request, *tensors)[0] for request in requests]
 
 
 def _is_last_derivative() -> bool:

@@ -10,75 +10,80 @@ from torch import Tensor
 
 from .. import _core
 from .._arguments import bad_entry, own_index
+from .._autodiff.formula import Formula
 from .._ufunc import make_ufunc
 from ..ordinal._likelihood import _NO_INTERCEPTS, _row_starts
 
-# `names` has a line for each input, `table` is the position of the intercepts or -1, and `wanted`
-# has a bit for each output.
+# `formula` is a Formula's text, and `wanted` has a bit for each output. The tensors are the inputs
+# and then, if there may be derivatives, the handles.
 torch.library.define(
-    "stablelik::run",
-    "(str kernel, str names, int table, int wanted, ScalarType dtype, Tensor[] inputs) -> Tensor[]",
+    "stablelik::run", "(str formula, int wanted, ScalarType dtype, Tensor[] tensors) -> Tensor[]"
 )
 # a * b, but 0 if either is 0, though the other be infinite or NaN. So a record that is masked out
 # adds nothing to a gradient, even if it is impossible.
 torch.library.define("stablelik::chain_product", "(Tensor a, Tensor b) -> Tensor")
 run = torch.ops.stablelik.run.default
 chain_product = torch.ops.stablelik.chain_product.default
-_multiply = make_ufunc("chain_product", __name__, "_multiply", "The chain rule's product.")
-_find_kernel = cache(_core.kernel)
+multiply = make_ufunc("chain_product", __name__, "multiply", "The chain rule's product.")
+find_kernel = cache(_core.kernel)
 
 
-@torch.library.impl("stablelik::run", "cpu")
-def _run(
-    kernel: str, names: str, table: int, wanted: int, dtype: torch.dtype, inputs: Sequence[Tensor]
-) -> list[Tensor]:
-    arrays: list[Any] = [tensor.numpy(force=True) for tensor in inputs]
-    intercepts = None
+@np.errstate(invalid="ignore", over="ignore")
+def run_on_arrays(
+    formula: Formula, kernel: object, wanted: int, arrays: list[Any], checked: bool
+) -> Any:
+    """What `_core.map` returns, with NaN for bad parameters. `arrays` is changed."""
+    table, intercepts = formula.table, None
     if table >= 0:
         intercepts = arrays[table] if arrays[table].size else _NO_INTERCEPTS
         arrays[table] = _row_starts(arrays[table], 0, "nan")
     try:
-        with np.errstate(invalid="ignore", over="ignore"):
-            results = _core.map(
-                _find_kernel(kernel), tuple(arrays), None, np.nan, intercepts, True, wanted
-            )
+        return _core.map(kernel, tuple(arrays), None, np.nan, intercepts, checked, wanted)
     except _core.BadRecord as bad:
         position, record, rule = bad.args
-    else:
-        if results is None:
-            raise ValueError(f"the shapes do not broadcast: {[tuple(x.shape) for x in inputs]}")
-        return [torch.from_numpy(np.asarray(result)).to(dtype) for result in results]
-    index = own_index(arrays[position], record)
-    raise bad_entry(names.split("\n")[position], index, arrays[position][index], rule)
+    values = np.asarray(arrays[position])
+    index = own_index(values, record)
+    raise bad_entry(formula.names[position], index, values[index], rule)
+
+
+@cache
+def _read_request(text: str, wanted: int) -> tuple[Formula, object]:
+    formula = Formula.from_text(text)
+    return formula, find_kernel(formula.select(formula.fields_in(wanted))[0])
+
+
+@torch.library.impl("stablelik::run", "cpu")
+def _run(text: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]) -> list[Tensor]:
+    formula, kernel = _read_request(text, wanted)
+    arrays = [tensor.numpy(force=True) for tensor in tensors[: len(formula.names)]]
+    results = run_on_arrays(formula, kernel, wanted, arrays, checked=True)
+    if results is None:
+        raise ValueError(f"the shapes do not broadcast: {[tuple(x.shape) for x in tensors]}")
+    return [torch.from_numpy(np.asarray(result)).to(dtype) for result in results]
 
 
 @torch.library.register_fake("stablelik::run")
 def _describe_results(
-    kernel: str, names: str, table: int, wanted: int, dtype: torch.dtype, inputs: Sequence[Tensor]
+    text: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]
 ) -> list[Tensor]:
-    shapes = (x.shape[:-1] if at == table else x.shape for at, x in enumerate(inputs))
+    table = Formula.from_text(text).table
+    shapes = (x.shape[:-1] if at == table else x.shape for at, x in enumerate(tensors))
     shape = torch.broadcast_shapes(*shapes)
-    return [inputs[0].new_empty(shape, dtype=dtype) for _ in range(wanted.bit_count())]
+    return [tensors[0].new_empty(shape, dtype=dtype) for _ in range(wanted.bit_count())]
 
 
 @torch.library.register_vmap("stablelik::run")
 def _run_batch(
-    _: Any,
-    batch_axes: Any,
-    kernel: str,
-    names: str,
-    table: int,
-    wanted: int,
-    dtype: torch.dtype,
-    inputs: Sequence[Tensor],
+    _: Any, batch_axes: Any, text: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]
 ) -> tuple[list[Tensor], list[int]]:
-    results = run(kernel, names, table, wanted, dtype, _batch_first(inputs, batch_axes[-1], table))
+    batch = _batch_first(tensors, batch_axes[-1], Formula.from_text(text).table)
+    results = run(text, wanted, dtype, batch)
     return results, [0] * len(results)
 
 
 @torch.library.impl("stablelik::chain_product", "cpu")
 def _chain_product(a: Tensor, b: Tensor) -> Tensor:
-    product = _multiply(a.numpy(force=True), b.numpy(force=True), order="C")
+    product = multiply(a.numpy(force=True), b.numpy(force=True), order="C")
     return torch.from_numpy(np.asarray(product))
 
 

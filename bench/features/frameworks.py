@@ -1,8 +1,8 @@
 """The value and gradient of a total under JAX and PyTorch, beside the model in their own terms.
 
 The peers are the usual unstable formulas, as a careful user writes them: what depends on the data
-alone is worked out beforehand, so `log_ndtr` runs on the censored rows only and the counts' constant
-is left out on both sides. JAX's are jitted.
+alone is worked out beforehand, so `log_ndtr` runs on the censored rows only, and the counts'
+constant is left out on both sides. JAX's are jitted.
 """
 
 import os

@@ -159,7 +159,8 @@ spread = jax.device_put((intercepts, level), NamedSharding(explicit, P("records"
 with jax.set_mesh(explicit):
     for arguments in (intercepts, spread[1]), spread:
         np.testing.assert_allclose(jax.jit(jax.grad(total))(*arguments), expected, 1e-6)
-np.testing.assert_allclose(jax.jit(total)(*spread), sl.ordinal.loglik(level, intercepts, 0.25), 1e-6)
+value = sl.ordinal.loglik(level, intercepts, 0.25)
+np.testing.assert_allclose(jax.jit(total)(*spread), value, 1e-6)
 """
 
 

@@ -104,6 +104,19 @@ def test_compiled_with_dynamic_shapes():
         assert_allclose(intercepts.grad, ordinal.d_intercepts, rtol=1e-6)
 
 
+def test_the_ends_and_limits_of_observations_compile():
+    obs = sl.Observations.from_limits([1, 2], lloq=0.5, below=[0, 1], uloq=[3, 4], above=False)
+
+    @torch.compile(backend="aot_eager", fullgraph=True)
+    def terms(mean, high):
+        ends, low = (obs.lower, obs.upper), obs.lloq - 1
+        return slt.censored_pointwise(ends, mean, 0.8, truncation=(low, high)) / len(obs)
+
+    expected = sl.censored.pointwise(obs, 0.3, 0.8, truncation=(-0.5, [3, 4])) / 2
+    assert_array_equal(terms(torch.tensor(0.3, dtype=torch.float64), obs.uloq), expected)
+    assert not any(x.flags.writeable for x in (obs.lower, obs.upper, obs.lloq, obs.uloq))
+
+
 def test_the_operator_is_well_formed():
     inputs = [torch.tensor(x) for x in ([0, 1], [0, 1], 0.5, [[[1.0]], [[2.0]]], 1)]
     formula, _ = calls.ordinal_pointwise(0, [1.0], 0.0, "logit", None, None, None)
@@ -193,7 +206,7 @@ def test_large_counts_in_a_list_are_not_rounded():
 
 
 LEVEL, HIGHEST = np.array([0, 1, 2, 1]), np.array([1, 1, 2, 2])
-#: Calls on tensors and arrays alone, which skip the dispatcher, with the shapes of their parameters.
+#: Calls on tensors and arrays alone, which skip the dispatcher, with their parameters' shapes.
 PLAIN_CALLS = {
     "log_ndtr": ([(4,)], slt.log_ndtr),
     "one record": ([(), ()], lambda a, b: slt.log_cell(-a, b, link="cloglog")),

@@ -23,10 +23,11 @@ def model_total(
     """What `Model.total` returns."""
     model, blocks = model_blocks(model, inputs, weights)
     function = partial(_model_sums, model, invalid, owned(table))
-    # A call on no records shows which axes a total keeps.
-    empty = (np.empty((0,) * x.ndim) if np.ndim(x) else x for x in blocks.arguments)
-    kept = _model_sums(model, "-inf", table, *empty)[0].ndim if blocks.ndim else 0
-    return _total(blocks, function, range(kept, blocks.ndim))
+    # A total is over the data's axes, and a weight belongs to a record.
+    named = zip(model.names, blocks.arguments, strict=False)
+    axes = [np.ndim(x) for name, x in named if name in model.data]
+    summed = max(*axes, min(np.ndim(blocks.arguments[-1]), 1))
+    return _total(blocks, function, range(blocks.ndim - summed, blocks.ndim))
 
 
 def sum(x: Any, axis: Any, weights: Any) -> Any:

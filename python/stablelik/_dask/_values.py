@@ -12,10 +12,12 @@ from .._model import Inputs, Model
 from ._blocks import Blocks
 
 
-@normalize_token.register(Model)
 def _describe(model: Model) -> Any:
     """Dask would give the kernels' capsules a new random token in each call."""
     return normalize_token(model.__reduce__())
+
+
+normalize_token.register(Model, _describe)
 
 
 def owned(table: Floats | None) -> Floats | None:

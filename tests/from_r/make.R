@@ -63,7 +63,8 @@ fit <- clm(ordered(grade) ~ x, nominal = ~arm, data = d, gradTol = 1e-10)
 expected <- c(from_clm(fit, "x"), list(gamma = matrix(-fit$alpha[4:6])))
 add("ordinal", "free effects", expected, close, y = "grade", x = I("x"), z = I("arm"), link = "logit")
 for (nodes in c(1, 9)) {
-  fit <- clmm(ordered(grade) ~ x + arm + (1 | site), data = d, nAGQ = nodes)
+  # clmm warns whenever it cannot reach so tight a tolerance in a group's mode.
+  fit <- suppressWarnings(clmm(ordered(grade) ~ x + arm + (1 | site), data = d, nAGQ = nodes, gradTol = 1e-7))
   add("ordinal", paste("groups", nodes), c(from_clm(fit), list(sigma = fit$ST$site[1])),
     modifyList(differenced, list(se = 1e-2)),
     y = "grade", x = x, link = "logit", groups = "site", nodes = nodes

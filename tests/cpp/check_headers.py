@@ -1,18 +1,16 @@
 """The headers compile alone and without warnings, and link safely across instruction sets."""
 
-import platform
 import re
 import subprocess
 
 import pytest
-from toolchain import ADAPTER, HERE, INCLUDES, ROOT, WARNINGS, run
+from toolchain import ADAPTER, HERE, INCLUDES, MINGW, ROOT, WARNINGS, ZIG, run, x86_only
 
 import stablelik as sl
 
 HEADERS = sorted((ROOT / "cpp/include/stablelik").rglob("*.hpp"))
 
 both_compilers = pytest.mark.parametrize("compiler", ["g++", "clang++"])
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
 
 def check_syntax(compiler, source, *flags):
@@ -41,16 +39,62 @@ def test_every_template_instantiates_without_warnings(command):
     check_syntax(compiler, f'#include "{ADAPTER}"\n', *INCLUDES, *flags)
 
 
+@x86_only
+def test_the_headers_compile_after_windows_h_and_leave_its_macros():
+    source = """
+        #include <windows.h>
+        #include <rpcndr.h>
+        #define min(a, b) a
+        #define max(a, b) a
+        #include <stablelik/array.hpp>
+        int far near first = min(1, unknown);
+    """
+    run(MINGW[0], *INCLUDES, "-fopenmp", "-fsyntax-only", "-xc++", "-", input=source)
+
+
 def test_the_scalar_header_needs_only_the_standard_library():
     used = run("g++", *INCLUDES, "-fopenmp", "-M", HERE / "consumer/scalar.cpp")
     assert not re.search(r"xsimd|\bomp\.h", used)
 
 
-@both_compilers
-def test_fast_math_is_refused(compiler):
-    command = [compiler, *INCLUDES, "-ffast-math", "-fsyntax-only", HERE / "consumer/scalar.cpp"]
+@pytest.mark.parametrize("compiler", [["g++"], ["clang++"], ZIG], ids=["g++", "clang++", "zig"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-ffast-math",
+        "-ffinite-math-only",
+        "-ffast-math -fno-finite-math-only",
+        "-funsafe-math-optimizations",
+        "-fassociative-math -fno-signed-zeros -fno-trapping-math",
+        "-freciprocal-math",
+        "-fno-signed-zeros",
+    ],
+)
+def test_flags_that_change_arithmetic_are_refused(compiler, flags, tmp_path):
+    source = HERE / "consumer/scalar.cpp"
+    command = [*compiler, *INCLUDES, *flags.split(), "-c", source, "-o", tmp_path / "scalar.o"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode != 0
     assert "stablelik needs IEEE arithmetic" in result.stderr
+
+
+def test_one_header_holds_what_is_particular_to_a_compiler_or_system():
+    """Names that begin with two underscores are the compiler's, but for x86's vector types."""
+    particular = re.compile(
+        r"\b__(?!m\d|mmask|has_include|VA_ARGS)[A-Za-z]\w*|\b_(?:MSC_VER|WIN32|M_\w+|Pragma)\b"
+        r"|#\s*pragma (?!once|omp|GCC system_header)\w+|\[\[(?:gnu|clang|msvc)::"
+        r"|\basm\b|<(?:pthread|unistd)\.h>"
+    )
+    sources = [path for path in (ROOT / "cpp").rglob("*.[ch]pp") if path.name != "platform.hpp"]
+    found = {path.name: particular.findall(path.read_text(encoding="utf-8")) for path in sources}
+    assert found
+    assert not {name: uses for name, uses in found.items() if uses}
+
+
+@pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-macos"])
+def test_the_array_calls_compile_for_macos(target, tmp_path):
+    source = HERE / "one_target.cpp"
+    run(*ZIG, "-target", target, *INCLUDES, "-DENTRY=narrow", "-c", source, "-o", tmp_path / "a.o")
 
 
 def functions_of(path):

@@ -1,10 +1,23 @@
-"""The C++ tests and the accuracy table, under consumers' flags, on Arm, and as CUDA device code."""
+"""The C++ tests and the accuracy table, under consumers' flags, on other systems and CUDA."""
 
 import subprocess
 import sys
 
 import pytest
-from toolchain import AARCH64, ADAPTER, HERE, INCLUDES, ROOT, WARNINGS, launcher, run
+from toolchain import (
+    AARCH64,
+    ADAPTER,
+    HERE,
+    INCLUDES,
+    MINGW,
+    MUSL,
+    ROOT,
+    WARNINGS,
+    launcher,
+    needs_cuda,
+    run,
+    x86_only,
+)
 
 import stablelik as sl
 from stablelik.accuracy.__main__ import main
@@ -24,11 +37,18 @@ def cases(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module", autouse=True)
+def wine_prefix(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WINEPREFIX", str(tmp_path_factory.mktemp("wine")))
+        yield
+
+
 def answers_within_limits(compiler, cases, folder):
     """Has the headers answer every function's cases, and returns where the answers are."""
     # Some warnings come only from the optimiser.
-    run(*compiler, *INCLUDES, *WARNINGS, ADAPTER, "-o", folder / "adapter")
-    run(*launcher(compiler), folder / "adapter", cases, folder / "answers")
+    run(*compiler, *INCLUDES, *WARNINGS, ADAPTER, "-o", folder / "adapter.exe")
+    run(*launcher(compiler), folder / "adapter.exe", cases, folder / "answers")
     scores = score(CaseFolder(cases), {"C++": folder / "answers"})
     assert {each.function for each in scores} == set(CaseFolder(cases).functions)
     over = [str(each) for each in scores if not each.worst <= each.limit.bound]
@@ -43,6 +63,7 @@ def answers_within_limits(compiler, cases, folder):
         ["g++", "-O3", "-march=native"],
         ["g++", "-O3", "-march=native", *ARRAYS],
         ["clang++", "-O3", "-march=native"],
+        pytest.param([*MINGW, "-O1"], marks=x86_only),
     ],
     ids=" ".join,
 )
@@ -65,24 +86,36 @@ def test_neon_meets_the_limits_with_the_same_bits_as_this_cpu(cases, tmp_path):
         assert arm == here, function
 
 
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
 @pytest.mark.parametrize(
     "compiler",
-    [["g++", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"], AARCH64],
-    ids=lambda compiler: compiler[0],
+    [
+        pytest.param(["g++", "-fopenmp", *SANITIZERS, "-DSTABLELIK_SCRATCH_BYTES=0"], id="g++"),
+        pytest.param([*AARCH64, "-fopenmp"], id="aarch64"),
+        pytest.param([*MINGW, "-fopenmp", "-O1", "-march=native"], id="mingw", marks=x86_only),
+        pytest.param([*MUSL, "-O1", "-mcpu=native"], id="musl"),
+    ],
 )
 def test_doctest_suite(compiler, tmp_path):
     sources = sorted(HERE.glob("test_*.cpp"))
-    doctest = ["-idirafter", "/usr/include"]  # A cross compiler does not look there by itself.
-    flags = [*INCLUDES, *WARNINGS, *doctest, "-fopenmp", UNFUSED]
-    run(*compiler, *flags, *sources, "-o", tmp_path / "tests")
-    assert "SUCCESS" in run(*launcher(compiler), tmp_path / "tests")
+    # A cross compiler must not see the rest of /usr/include.
+    (tmp_path / "doctest").symlink_to("/usr/include/doctest")
+    flags = [*INCLUDES, *WARNINGS, "-isystem", tmp_path, UNFUSED]
+    if compiler[0] == MUSL[0]:
+        flags.append("-Wno-c2y-extensions")  # doctest's __COUNTER__
+    run(*compiler, *flags, *sources, "-o", tmp_path / "tests.exe")
+    assert "SUCCESS" in run(*launcher(compiler), tmp_path / "tests.exe")
 
 
+@needs_cuda
 def test_every_scalar_function_compiles_as_device_code(tmp_path):
     source = HERE / "all_on_device.cu"
     run("nvcc", *INCLUDES, "-Werror", "all-warnings", "-ptx", source, "-o", tmp_path / "all.ptx")
 
 
+@needs_cuda
 def test_the_cuda_example(tmp_path):
     program = tmp_path / "device"
     run("nvcc", *INCLUDES, "-fmad=false", ROOT / "examples/cpp/device.cu", "-o", program)

@@ -29,7 +29,7 @@ bool all_nan(const Doubles& x) {
   return std::all_of(x.begin(), x.end(), [](double each) { return std::isnan(each); });
 }
 
-doctest::Approx near(double exact) { return doctest::Approx(exact).epsilon(1e-14).scale(0); }
+doctest::Approx close_to(double exact) { return doctest::Approx(exact).epsilon(1e-14).scale(0); }
 
 }  // namespace
 
@@ -78,12 +78,14 @@ TEST_CASE("a total is the sum of its terms, on any number of threads") {
   CHECK(terms[3] == sl::censored::pointwise<sl::Normal>(-inf, upper[3], 1, 2));
   for (const int threads : {1, 3}) {
     sl::set_num_threads(threads);
+#ifdef _OPENMP
     CHECK(sl::get_num_threads() == threads);
+#endif
     CHECK(array::censored::loglik<sl::Normal>(many, {lower, upper, 1, 2}, 0.5).value ==
           array::sum(many, terms).value / 2);
   }
   CHECK(array::censored::loglik<sl::Normal>(100, {-inf, -10, 0, 1}).value ==
-        near(-5323.128515051247057834703));
+        close_to(-5323.128515051247057834703));
 }
 
 TEST_CASE("derivatives go to the fields that are wanted, times their weights") {
@@ -125,10 +127,10 @@ TEST_CASE("a short container, and an input that is also the output, are refused"
 
 TEST_CASE("totals of counts") {
   const std::vector<int> counts = {1, 2};
-  CHECK(array::binomial::loglik(2, {counts, 2, 0.5}).value == near(-3 * std::log(2)));
-  CHECK(array::binomial::deviance(2, {counts, 2, 0.5}, 3).value == near(12 * std::log(2)));
-  CHECK(array::poisson::loglik(2, {counts, 1}).value == near(-2 - std::log(2)));
-  CHECK(array::poisson::deviance(2, {counts, 1}).value == near(4 * std::log(2) - 2));
+  CHECK(array::binomial::loglik(2, {counts, 2, 0.5}).value == close_to(-3 * std::log(2)));
+  CHECK(array::binomial::deviance(2, {counts, 2, 0.5}, 3).value == close_to(12 * std::log(2)));
+  CHECK(array::poisson::loglik(2, {counts, 1}).value == close_to(-2 - std::log(2)));
+  CHECK(array::poisson::deviance(2, {counts, 1}).value == close_to(4 * std::log(2) - 2));
   CHECK(std::string(array::binomial::loglik(2, {counts, 2, 1.5}).status.argument) == "p");
 }
 
@@ -141,11 +143,11 @@ TEST_CASE("the ordinal gradient") {
   Doubles d_eta(3);
   const array::Total total = array::ordinal::gradient<sl::Logit>(
       3, intercepts, {level, 0.0}, d_intercepts.data(), d_eta.data(), weights);
-  CHECK(total.value == near(-12 * std::log(2)));
+  CHECK(total.value == close_to(-12 * std::log(2)));
   CHECK(total.value == array::ordinal::loglik<sl::Logit>(3, intercepts, {level, 0}, weights).value);
-  CHECK(d_intercepts[0] == near(-0.75 + 4 * 0.375));
-  CHECK(d_intercepts[1] == near(-4 * 0.375 + 3 * 0.75));
-  CHECK(d_eta[2] == near(3 * 0.75));
+  CHECK(d_intercepts[0] == close_to(-0.75 + 4 * 0.375));
+  CHECK(d_intercepts[1] == close_to(-4 * 0.375 + 3 * 0.75));
+  CHECK(d_eta[2] == close_to(3 * 0.75));
 
   const array::Total beyond = array::ordinal::gradient<sl::Logit>(
       3, intercepts, {level, 7, 0.0}, d_intercepts.data(), d_eta.data());

@@ -14,7 +14,7 @@ namespace {
 
 constexpr double inf = std::numeric_limits<double>::infinity();
 
-doctest::Approx near(double exact) { return doctest::Approx(exact).epsilon(1e-14).scale(0); }
+doctest::Approx close_to(double exact) { return doctest::Approx(exact).epsilon(1e-14).scale(0); }
 
 static_assert(noexcept(sl::log_ndtr(0.0)) && noexcept(sl::cell_derivatives<sl::Logit>(0, 1)));
 static_assert(noexcept(sl::censored::pointwise<sl::Weibull>(1, 2, 1, 1)));
@@ -24,22 +24,25 @@ static_assert(std::is_same_v<decltype(sl::ndtr(1.0F)), double>);
 }  // namespace
 
 TEST_CASE("functions and cells") {
-  CHECK(sl::log_ndtr(-40) == near(-804.6084420137537881666068));
-  CHECK(sl::ndtri_exp(-800) == near(-39.88469483825667756838141));
-  CHECK(sl::logsf<sl::Logit>(40) == near(-40.00000000000000000424835));
-  CHECK(sl::log_cell<sl::Probit>(0, 5e-324) == near(-745.3590104545859350558876));
-  CHECK(sl::log_cell<sl::Probit>(0, 0, 1e-20) == near(-46.97064039308558647698689));
-  CHECK(sl::cell_derivatives<sl::Probit>(-inf, -40).d2_shift == near(-0.9993773316214086112265));
-  CHECK(sl::expm1_kahan(1, 2.718281828459045) == near(1.718281828459045235360287));
+  CHECK(sl::log_ndtr(-40) == close_to(-804.6084420137537881666068));
+  CHECK(sl::ndtri_exp(-800) == close_to(-39.88469483825667756838141));
+  CHECK(sl::logsf<sl::Logit>(40) == close_to(-40.00000000000000000424835));
+  CHECK(sl::log_cell<sl::Probit>(0, 5e-324) == close_to(-745.3590104545859350558876));
+  CHECK(sl::log_cell<sl::Probit>(0, 0, 1e-20) == close_to(-46.97064039308558647698689));
+  CHECK(sl::cell_derivatives<sl::Probit>(-inf, -40).d2_shift ==
+        close_to(-0.9993773316214086112265));
+  CHECK(sl::expm1_kahan(1, 2.718281828459045) == close_to(1.718281828459045235360287));
 }
 
 TEST_CASE("censored records") {
   using sl::censored::derivatives, sl::censored::pointwise;
   constexpr double bql = -13.16859219945086066756298;
-  CHECK(pointwise<sl::Lognormal>(0, 0.05, 0.2, 0.3) == near(bql));
-  CHECK(pointwise<sl::FromEta<sl::Lognormal>>(0, 0.05, std::log(0.2), 0.3) == near(bql));
-  CHECK(pointwise<sl::Normal>(-inf, 0.1, 5, 0.1, {0, inf}) == near(-1205.311174891665121400781));
-  CHECK(derivatives<sl::Normal>(-inf, 0, 1e5, 1).d2_prediction == near(-0.99999999990000000006));
+  CHECK(pointwise<sl::Lognormal>(0, 0.05, 0.2, 0.3) == close_to(bql));
+  CHECK(pointwise<sl::FromEta<sl::Lognormal>>(0, 0.05, std::log(0.2), 0.3) == close_to(bql));
+  CHECK(pointwise<sl::Normal>(-inf, 0.1, 5, 0.1, {0, inf}) ==
+        close_to(-1205.311174891665121400781));
+  CHECK(derivatives<sl::Normal>(-inf, 0, 1e5, 1).d2_prediction ==
+        close_to(-0.99999999990000000006));
   CHECK(derivatives<sl::FromEta<sl::Normal>>(3, 3, 1, 2).d_eta == 0.5);
   CHECK(derivatives<sl::Normal, 1>(3, 3, 1, 2).d2_scale == 0);
 }
@@ -48,19 +51,21 @@ TEST_CASE("ordinal records") {
   using sl::ordinal::pointwise;
   const double intercepts[] = {1, 0.5, 0};
   constexpr double cell = -40.45867514538708189683288;
-  CHECK(pointwise<sl::Logit>({1, 2}, intercepts, 40) == near(cell));
-  CHECK(pointwise<sl::Logit>(1, std::vector<double>{1, 0.5}, 40, {-0.5, 0}) == near(cell));
+  CHECK(pointwise<sl::Logit>({1, 2}, intercepts, 40) == close_to(cell));
+  CHECK(pointwise<sl::Logit>(1, std::vector<double>{1, 0.5}, 40, {-0.5, 0}) == close_to(cell));
   CHECK(pointwise<sl::Logit>({0, 3}, intercepts, 2) == 0);
   CHECK(pointwise<sl::Logit>(0, {nullptr, 0}, 2) == 0);
-  CHECK(sl::ordinal::derivatives<sl::Logit>(3, intercepts, 0).d_eta == near(0.5));
+  CHECK(sl::ordinal::derivatives<sl::Logit>(3, intercepts, 0).d_eta == close_to(0.5));
 }
 
 TEST_CASE("counts and residuals") {
-  CHECK(sl::binomial::pointwise<sl::Probit>(1, 1, -40) == near(-804.6084420137537881666068));
-  CHECK(sl::poisson::pointwise(5e15, 5e15) == near(-18.99304568687706557588231));
-  CHECK(sl::poisson::unit_deviance(1e9, 1e9 + 1) == near(9.999999993333333338333333e-10));
-  CHECK(sl::residuals::bql_probability<sl::Normal>(1, 2, 0.5) == near(0.02275013194817920720028));
-  CHECK(sl::residuals::conditional<sl::Lognormal>(1.8, 1.5, 0.4, 0.5) == near(0.45308167391474165));
+  CHECK(sl::binomial::pointwise<sl::Probit>(1, 1, -40) == close_to(-804.6084420137537881666068));
+  CHECK(sl::poisson::pointwise(5e15, 5e15) == close_to(-18.99304568687706557588231));
+  CHECK(sl::poisson::unit_deviance(1e9, 1e9 + 1) == close_to(9.999999993333333338333333e-10));
+  CHECK(sl::residuals::bql_probability<sl::Normal>(1, 2, 0.5) ==
+        close_to(0.02275013194817920720028));
+  CHECK(sl::residuals::conditional<sl::Lognormal>(1.8, 1.5, 0.4, 0.5) ==
+        close_to(0.45308167391474165));
 }
 
 TEST_CASE("outside the domain the result is NaN") {

@@ -2,12 +2,16 @@
 // file is compiled for, and use OpenMP if it is compiled with it.
 #pragma once
 
+#include "stablelik/hide_macros.inc"
+
 #include "stablelik/array/calls/censored.hpp"
 #include "stablelik/array/calls/counts.hpp"
 #include "stablelik/array/calls/functions.hpp"
 #include "stablelik/array/calls/ordinal.hpp"
 #include "stablelik/array/calls/residuals.hpp"
 #include "stablelik/stablelik.hpp"
+
+#include "stablelik/restore_macros.inc"
 
 namespace stablelik {
 

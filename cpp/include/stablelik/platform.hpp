@@ -111,7 +111,6 @@
 #define STABLELIK_INLINE_LAMBDA
 #define STABLELIK_NOINLINE __declspec(noinline)
 #define STABLELIK_FUSED
-#define STABLELIK_SYSTEM_HEADER _Pragma("system_header")
 #define STABLELIK_LIKELY(condition) (condition)
 #define STABLELIK_UNLIKELY(condition) (condition)
 #else
@@ -126,8 +125,6 @@
 #define STABLELIK_NOINLINE __attribute__((noinline))
 /// Inlines every call in a function, steps included.
 #define STABLELIK_FUSED __attribute__((flatten))
-/// Silences warnings in the rest of a header, and in those that it includes.
-#define STABLELIK_SYSTEM_HEADER _Pragma("GCC system_header")
 #define STABLELIK_LIKELY(condition) __builtin_expect(static_cast<bool>(condition), 1)
 #define STABLELIK_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 #endif

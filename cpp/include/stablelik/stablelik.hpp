@@ -2,6 +2,8 @@
 // return NaN outside their domain.
 #pragma once
 
+#include "stablelik/hide_macros.inc"
+
 #include "stablelik/links/links.hpp"
 #include "stablelik/math/log_exp.hpp"
 #include "stablelik/math/normal_quantile.hpp"
@@ -11,6 +13,8 @@
 #include "stablelik/scalar/ordinal.hpp"
 #include "stablelik/scalar/residuals.hpp"
 #include "stablelik/version.hpp"
+
+#include "stablelik/restore_macros.inc"
 
 namespace stablelik {
 

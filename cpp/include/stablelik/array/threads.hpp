@@ -43,11 +43,12 @@ namespace stablelik::STABLELIK_TARGET {
 /// flags a process that has forked and not yet run exec, which covers a child that loads this
 /// library only after the fork; a handler covers later forks.
 inline bool watch_for_fork() noexcept {
+  if (!call_in_forked_child([] { thread_setting.forked = true; })) return false;
   constexpr unsigned forked_without_exec = 0x40;
   unsigned flags = 0;
   scan_file("/proc/self", "stat", "%*d (%*[^)]) %*c %*d %*d %*d %*d %*d %u", &flags);
   if ((flags & forked_without_exec) != 0) thread_setting.forked = true;
-  return call_in_forked_child([] { thread_setting.forked = true; });
+  return true;
 }
 
 /// OpenMP's limit belongs to the calling thread, so each thread takes up the process's setting for

@@ -4,8 +4,10 @@
 
 #include "stablelik/platform.hpp"
 
-// xsimd's warnings are not for this library's users to fix.
-STABLELIK_SYSTEM_HEADER
+// xsimd's warnings are not for this library's users to fix. The pragma has no effect in a macro.
+#if !STABLELIK_MSVC
+#pragma GCC system_header
+#endif
 
 // xsimd 13 added the emulated registers, so their file tells the version without including it.
 #if __has_include(<xsimd/config/xsimd_config.hpp>) && \

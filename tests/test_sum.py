@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -98,3 +99,19 @@ def test_weights():
 def test_bad_input(call, message):
     with pytest.raises(sl.DomainError, match=message):
         call()
+
+
+def test_a_vector_of_weights_is_aligned_with_the_axis_that_it_lies_along():
+    frame = pd.DataFrame([[1.0, 2.0], [3.0, 4.0]], index=["r", "s"], columns=["a", "b"])
+    rows, columns = pd.Series([1, 10], frame.index), pd.Series([1, 10], frame.columns)
+    for convert in lambda same: same, xr.DataArray:
+        x, by_row = (
+            convert(frame.rename_axis(index="row", columns="column")),
+            rows.rename_axis("row"),
+        )
+        by_row, by_column = convert(by_row), convert(columns.rename_axis("column"))
+        assert sl.sum(x, 0, weights=by_row).tolist() == [31, 42]
+        assert sl.sum(x, 1, weights=by_column).tolist() == [21, 43]
+        for axis, weights in (0, by_column), (1, by_row), (0, by_row[::-1]):
+            with pytest.raises(sl.DomainError, match="matched by position"):
+                sl.sum(x, axis, weights=weights)

@@ -17,6 +17,7 @@ from ._arguments import (
     require,
 )
 from ._errors import DomainError
+from ._labels import pandas_index, xarray_axes
 
 _IDENTITY = _core.kernel("identity")
 
@@ -68,10 +69,11 @@ def _sum_of_end_axes(x: Any, axis: Any) -> Any:
 def _checked_sum(x: Any, axis: Any, weights: Any, with_errors: bool) -> Any:
     if type(x) is not np.ndarray and isinstance(x, np.ma.MaskedArray):
         require(~x.mask, "x", np.broadcast_to("masked", x.shape), "needs a value")
-    if weights is not None:
-        check_aligned([("x", x), ("weights", weights)])
     terms = as_array("x", x)
     summed = _summed_axes(axis, terms.ndim)
+    if weights is not None:
+        along = np.ndim(weights) == 1 and len(summed) == 1
+        check_aligned([("x", _labelled_along(x, summed[0]) if along else x), ("weights", weights)])
     kept = [at for at in range(terms.ndim) if at not in summed]
     plain = weights is None and not with_errors
     if plain and kept and summed and _lie_side_by_side(terms, kept[-1], summed[-1]):
@@ -87,6 +89,13 @@ def _checked_sum(x: Any, axis: Any, weights: Any, with_errors: bool) -> Any:
     record = tuple(transposed[order.index(at)] for at in range(terms.ndim))
     index = own_index(given, (record[summed[0]],) if _along_axis(given, summed) else record)
     raise bad_entry("weights", index, given[index], rule)
+
+
+def _labelled_along(x: Any, axis: int) -> Any:
+    """`x` turned so that the labels of this axis are those that a vector is compared with."""
+    if xarray_axes(x) is not None:
+        return x.transpose(..., x.dims[axis])
+    return x.iloc[:0].T if axis == 1 and pandas_index(x) is not None else x
 
 
 def _summed_axes(axis: Any, ndim: int) -> list[int]:

@@ -17,16 +17,21 @@ BCE = "torch binary_cross_entropy_with_logits"
 Generator = np.random.Generator
 Maker = Callable[[int, Generator], Contenders]
 
-#: Each link's log F, log(1 - F) and density, as they would be written by hand.
-LINKS: dict[str, tuple[Callable[[Any], Any], ...]] = {
-    "logit": (special.log_expit, lambda x: special.log_expit(-x)),
-    "probit": (special.log_ndtr, lambda x: special.log_ndtr(-x)),
-    "cloglog": (lambda x: np.log(-np.expm1(-np.exp(x))), lambda x: -np.exp(x)),
-    "loglog": (lambda x: -np.exp(-x), lambda x: np.log(-np.expm1(-np.exp(-x)))),
-    "cauchit": (
-        lambda x: np.log(0.5 + np.arctan(x) / np.pi),
-        lambda x: np.log(0.5 - np.arctan(x) / np.pi),
-    ),
+
+def logs_from(chance: Any) -> tuple[Any, Any]:
+    return np.log(chance), np.log(1 - chance)
+
+
+def cloglog_logs(eta: Any) -> tuple[Any, Any]:
+    log_survival = -np.exp(eta)
+    return np.log(1 - np.exp(log_survival)), log_survival
+
+
+#: Each link's log F and log(1 - F), by the quickest plain formula, which shares their work.
+LINKS: dict[str, Callable[[Any], tuple[Any, Any]]] = {
+    "probit": lambda eta: logs_from(special.ndtr(eta)),
+    "cloglog": cloglog_logs,
+    "cauchit": lambda eta: logs_from(0.5 + np.arctan(eta) / np.pi),
 }
 STATSMODELS_LINKS = {"logit": "Logit", "probit": "Probit", "cloglog": "CLogLog"}
 
@@ -76,17 +81,22 @@ def binomial_pointwise(most: int, dtype: Any = float) -> Maker:
 
 def binomial_kernel(n: int, rng: Generator) -> Contenders:
     y, trials, p = grouped(n, rng)
+    failures = trials - y
     yield OURS, lambda: sl.binomial.loglik(y, trials, p, constant=False)
-    yield BY_HAND, lambda: y @ np.log(p) + (trials - y) @ np.log(1 - p)
+    yield BY_HAND, lambda: y @ np.log(p) + failures @ np.log(1 - p)
 
 
 def binomial_of_eta(link: str, constant: bool) -> Maker:
     def contenders(n: int, rng: Generator) -> Contenders:
         y, trials, p = grouped(n, rng)
-        eta, (log_cdf, log_sf) = sl.links.get(link).ppf(p), LINKS[link]
+        eta, failures = sl.links.get(link).ppf(p), trials - y
 
         def by_hand() -> Any:
-            kernel = y @ log_cdf(eta) + (trials - y) @ log_sf(eta)
+            if link == "logit":
+                kernel = y @ eta - trials @ np.log(1 + np.exp(eta))
+            else:
+                log_cdf, log_sf = LINKS[link](eta)
+                kernel = y @ log_cdf + failures @ log_sf
             return kernel + log_coefficient(y, trials).sum() if constant else kernel
 
         yield OURS, lambda: sl.binomial.loglik(y, trials, eta=eta, link=link, constant=constant)
@@ -116,12 +126,20 @@ def bernoulli_logit(dtype: Any = float, spread: float = 2) -> Maker:
 def bernoulli(link: str) -> Maker:
     def contenders(n: int, rng: Generator) -> Contenders:
         y, eta = binary(n, rng, 1)
-        log_cdf, log_sf = LINKS[link]
+        # The outcomes are data, so their signs and places are found beforehand.
+        side, survived = 2 * y - 1, (1 - y if link == "cloglog" else y)
+        events = np.flatnonzero(survived == 0)
+
+        def extreme_value() -> Any:
+            hazard = np.exp(eta if link == "cloglog" else -eta)
+            return np.log(1 - np.exp(-hazard[events])).sum() - hazard @ survived
+
+        by_hand = {
+            "probit": lambda: np.log(special.ndtr(side * eta)).sum(),
+            "cauchit": lambda: np.log(0.5 + np.arctan(side * eta) / np.pi).sum(),
+        }
         yield OURS, lambda: sl.binomial.loglik(y, 1, eta=eta, link=link)
-        if link in ("probit", "cauchit"):
-            yield BY_HAND, lambda: log_cdf((2 * y - 1) * eta).sum()
-        else:
-            yield BY_HAND, lambda: y @ log_cdf(eta) + (1 - y) @ log_sf(eta)
+        yield BY_HAND, by_hand.get(link, extreme_value)
 
     return contenders
 
@@ -129,8 +147,9 @@ def bernoulli(link: str) -> Maker:
 def bernoulli_of_p(n: int, rng: Generator) -> Contenders:
     y, eta = binary(n, rng)
     p, flags = special.expit(eta), y > 0
+    side, failed = 2 * y - 1, 1 - y
     yield OURS, lambda: sl.binomial.loglik(flags, 1, p)
-    yield BY_HAND, lambda: np.log(np.where(flags, p, 1 - p)).sum()
+    yield BY_HAND, lambda: np.log(failed + side * p).sum()
 
 
 def logit_slopes(n: int, rng: Generator) -> Contenders:
@@ -146,9 +165,9 @@ def logit_slopes(n: int, rng: Generator) -> Contenders:
 
 def probit_derivatives(n: int, rng: Generator) -> Contenders:
     y, eta = binary(n, rng, 1)
+    side = 2 * y - 1
 
     def by_hand() -> Any:
-        side = 2 * y - 1
         value = special.log_ndtr(side * eta)
         slope = side * np.exp(-0.5 * eta * eta - value) / np.sqrt(2 * np.pi)
         return value, slope, -slope * (slope + eta)
@@ -198,8 +217,10 @@ def poisson_of_eta(constant: bool, draws: int = 1) -> Maker:
         y, mean = counted(max(n // draws, 1), rng, 10, np.int64)
         eta = np.squeeze(np.log(mean) + rng.normal(0, 0.1, (draws, y.size)))
 
+        counts = y.astype(float)
+
         def by_hand() -> Any:
-            kernel = eta @ y - np.exp(eta).sum(axis=-1)
+            kernel = eta @ counts - np.exp(eta).sum(axis=-1)
             return kernel - special.gammaln(y + 1).sum() if constant else kernel
 
         yield OURS, lambda: sl.poisson.loglik(y, eta=eta, constant=constant)
@@ -213,7 +234,15 @@ def poisson_draws(n: int, rng: Generator) -> Contenders:
     means = mean * rng.lognormal(0, 0.1, (4000, y.size))
     yield OURS, lambda: sl.poisson.pointwise(y, means)
     yield "scipy.stats", lambda: stats.poisson.logpmf(y, means)
-    yield BY_HAND, lambda: y * np.log(means) - means - special.gammaln(y + 1)
+
+    def by_hand() -> Any:
+        terms = np.log(means)
+        terms *= y.astype(float)
+        terms -= means
+        terms -= special.gammaln(y + 1)
+        return terms
+
+    yield BY_HAND, by_hand
 
 
 def binomial_draws(n: int, rng: Generator) -> Contenders:
@@ -221,12 +250,18 @@ def binomial_draws(n: int, rng: Generator) -> Contenders:
     chances = special.expit(special.logit(p) + rng.normal(0, 0.2, (4000, y.size)))
     yield OURS, lambda: sl.binomial.pointwise(y, trials, chances)
     yield "scipy.stats", lambda: stats.binom.logpmf(y, trials, chances)
-    yield (
-        BY_HAND,
-        lambda: (
-            log_coefficient(y, trials) + y * np.log(chances) + (trials - y) * np.log(1 - chances)
-        ),
-    )
+
+    def by_hand() -> Any:
+        successes, failures = y.astype(float), (trials - y).astype(float)
+        terms, other = np.log(chances), 1 - chances
+        terms *= successes
+        np.log(other, out=other)
+        other *= failures
+        terms += other
+        terms += log_coefficient(y, trials)
+        return terms
+
+    yield BY_HAND, by_hand
 
 
 def poisson_deviance(residuals: bool) -> Maker:
@@ -299,7 +334,10 @@ FEATURES = [
     row("Bernoulli logit total", bernoulli_logit(), SIZES, peer=BCE, ratio=2.5),
     row("Bernoulli logit total, booleans", bernoulli_logit(bool)),
     row("Bernoulli logit total, far tails", bernoulli_logit(spread=400)),
-    *(row(f"Bernoulli {link} total", bernoulli(link)) for link in LINKS if link != "logit"),
+    *(
+        row(f"Bernoulli {link} total", bernoulli(link))
+        for link in ("probit", "cloglog", "loglog", "cauchit")
+    ),
     row("Bernoulli total from p", bernoulli_of_p),
     row("Bernoulli logit d_eta and d2_eta", logit_slopes, SOME_SIZES),
     row("Bernoulli probit derivatives", probit_derivatives),

@@ -31,6 +31,14 @@ struct Binding {
   const Binding* next;
 };
 
+/// The Conversion of T that was compiled for the instruction set in use.
+template <class T>
+Conversion conversion_of() {
+  static const ConversionOf<T>& found =
+      *static_cast<const NumpyConversions*>(find_table("conversions"));
+  return found.convert;
+}
+
 /// Takes over a new reference from the C API, where null means that an exception is set.
 inline py::object owned(PyObject* object) {
   if (object == nullptr) throw py::error_already_set();

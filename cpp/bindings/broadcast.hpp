@@ -27,7 +27,7 @@ class Broadcast {
     if (!PyFloat_Check(argument) && !PyLong_Check(argument)) return false;
     numbers_[i] = PyFloat_AsDouble(argument);
     if (numbers_[i] == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
-    operands[i].point_at(&numbers_[i]);
+    operands[i].point_at(&numbers_[i], conversion_of<double>());
     return true;
   }
 
@@ -72,7 +72,8 @@ class Broadcast {
   static bool point_by_size(STABLELIK_TARGET::Operand& operand, PyArrayObject* array) {
     const auto size = static_cast<std::size_t>(PyArray_ITEMSIZE(array));
     const void* data = PyArray_DATA(array);
-    return ((size == sizeof(Types) && (operand.point_at(static_cast<const Types*>(data)), true)) ||
+    return ((size == sizeof(Types) &&
+             (operand.point_at(static_cast<const Types*>(data), conversion_of<Types>()), true)) ||
             ...);
   }
 

@@ -2,6 +2,7 @@
 #include "broadcast.hpp"
 #include "long_work.hpp"
 #include "stablelik/array/column_total.hpp"
+#include "stablelik/array/hoisting.hpp"
 #include "stablelik/array/map.hpp"
 #include "stablelik/array/total.hpp"
 
@@ -92,7 +93,10 @@ class Call {
     return static_cast<double*>(PyArray_DATA(reinterpret_cast<PyArrayObject*>(array.ptr())));
   }
 
-  void raise_for(const Status& status) const {
+  /// Hands the job to `driver`, and raises an exception for the first bad record.
+  template <class Driver>
+  void run(const Driver& driver) const {
+    const Status status = without_gil(job.records, [&] { return with_hoisting(job, driver); });
     if (status.ok()) return;
     if (status.violation.rule == nullptr) {
       if (PyUFunc_GiveFloatingpointErrors("cell_derivatives", NPY_FPE_INVALID) == 0) return;
@@ -121,7 +125,7 @@ py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::h
   for (int i = 0, next = 0; i < call.job.kernel->outputs; ++i) {
     if ((wanted >> i & 1) != 0) outputs[i].data = Call::data_of(results[next++]);
   }
-  call.raise_for(without_gil(call.job.records, [&] { return map(call.job, outputs); }));
+  call.run([&](const Job& job) { return map(job, outputs); });
   for (int i = 0; i < count && call.arguments.ndim == 0; ++i) {
     results[i] = owned(
         PyArray_Return(reinterpret_cast<PyArrayObject*>(py::object(results[i]).release().ptr())));
@@ -165,8 +169,7 @@ py::object total_records(const py::capsule& kernel, const py::tuple& inputs, py:
   const py::object errors = with_errors ? call.new_array(kept) : py::object();
   double* sum_data = sums ? Call::data_of(sums) : &one_sum;
   double* error_data = errors ? Call::data_of(errors) : nullptr;
-  call.raise_for(
-      without_gil(call.job.records, [&] { return total(call.job, rows, sum_data, error_data); }));
+  call.run([&](const Job& job) { return total(job, rows, sum_data, error_data); });
   if (with_errors) return py::make_tuple(sums, errors);
   return sums ? sums : py::float_(one_sum);
 }

@@ -57,7 +57,7 @@ bool apply(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_in
   if (n <= few) return n == 0 || apply_to_few<T>(kernel, arguments, steps, 0, n);
   Operand inputs[max_arguments];
   for (int i = 0; i < kernel.inputs; ++i) {
-    inputs[i].point_at(reinterpret_cast<const T*>(arguments[i]));
+    inputs[i].point_at(reinterpret_cast<const T*>(arguments[i]), conversion_of<T>());
     inputs[i].add_axis(n, steps[i]);
   }
   const npy_intp step = steps[kernel.inputs];

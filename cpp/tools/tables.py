@@ -95,7 +95,6 @@ def counts() -> str:
         + "/// It brings the peaks near 0, where doubles are finest, for their differences.\n"
         + constant("peak_offset", offset)
         + table("peak_table", "log(n^n exp(-n) / n!) + peak_offset.", peaks)
-        + table("log_table", "log n, and 0 for n = 0.", logs)
     )
     return header(body, LANE)
 

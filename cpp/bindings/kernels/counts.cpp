@@ -7,6 +7,26 @@
 namespace stablelik::STABLELIK_TARGET {
 namespace {
 
+/// The kernel of a model that has the two parts of a Hoisting.
+template <class Model>
+Kernel hoisting_kernel() {
+  static constexpr Hoisting parts{model_kernel<typename Model::Terms>(),
+                                  model_kernel<typename Model::GivenTerms>()};
+  Kernel kernel = model_kernel<Model>();
+  kernel.hoisting = &parts;
+  return kernel;
+}
+
+template <class Form, int Order, bool Constant>
+Kernel record_kernel() {
+  using Model = CountRecord<Form, Order, Constant>;
+  if constexpr (Constant) {
+    return hoisting_kernel<Model>();
+  } else {
+    return model_kernel<Model>();
+  }
+}
+
 template <class Form>
 void add_deviances(Registry& registry, const char* model, const char* given) {
   registry.add({model, given, "deviance"}, model_kernel<UnitDeviance<Form>>());
@@ -16,9 +36,9 @@ void add_deviances(Registry& registry, const char* model, const char* given) {
 template <class Form, bool Constant>
 void add_orders(Registry& registry, const char* model, const char* given) {
   const char* terms = Constant ? "constant" : "no-constant";
-  registry.add({model, given, terms, "0"}, model_kernel<CountRecord<Form, 0, Constant>>());
-  registry.add({model, given, terms, "1"}, model_kernel<CountRecord<Form, 1, Constant>>());
-  registry.add({model, given, terms, "2"}, model_kernel<CountRecord<Form, 2, Constant>>());
+  registry.add({model, given, terms, "0"}, record_kernel<Form, 0, Constant>());
+  registry.add({model, given, terms, "1"}, record_kernel<Form, 1, Constant>());
+  registry.add({model, given, terms, "2"}, record_kernel<Form, 2, Constant>());
   for (const char* order : order_names) {
     registry.add({model, given, terms, order, "slopes"},
                  model_kernel<CountSlopes<Form, Constant>>());

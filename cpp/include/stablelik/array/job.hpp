@@ -77,13 +77,13 @@ class BlockRunner {
   /// returns where the first output is: the identity kernel may leave it in its input.
   const double* run(std::size_t start, std::size_t count, double* const* out) noexcept {
     const Kernel& kernel = *job_.kernel;
-    const std::size_t length = padded(count);
+    const bool identity = kernel.run == nullptr;
+    const std::size_t length = identity && job_.weights == nullptr ? count : padded(count);
     for (int i = 0; i < kernel.inputs; ++i) {
       const bool repeated = i > 0 && job_.inputs[i].is_same_as(job_.inputs[i - 1]);
       in_[i] = repeated ? in_[i - 1] : readers_[i].read(job_.inputs[i], start, count, length);
     }
     in_[kernel.inputs] = job_.table;
-    const bool identity = kernel.run == nullptr;
     if (!identity && !kernel.run(in_, out, length)) find_bad_records(start, count, out);
     if (job_.weights == nullptr) return identity ? in_[0] : out[0];
 
@@ -94,8 +94,9 @@ class BlockRunner {
     }
     if (!valid) {
       std::size_t at = 0;
-      while (weights[at] >= 0 && weights[at] < infinity) ++at;
-      status_.report({start + at, {"must be finite and at least 0", kernel.inputs, false}});
+      while (at < count && weights[at] >= 0 && weights[at] < infinity) ++at;
+      constexpr const char* rule = "must be finite and at least 0";
+      if (at < count) status_.report({start + at, {rule, kernel.inputs, false}});
     }
     return out[0];
   }

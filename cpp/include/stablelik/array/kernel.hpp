@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace stablelik {
 
@@ -18,6 +19,8 @@ struct Violation {
   bool by_parameter;
 };
 
+struct Hoisting;
+
 struct Kernel {
   int inputs;
   int outputs;
@@ -28,7 +31,31 @@ struct Kernel {
   bool (*run)(const double* const* in, double* const* out, std::size_t n);
   /// Null for a function that marks what is outside its domain with NaN.
   Violation (*diagnose)(const double* record, const double* table);
+  /// Null unless part of the work depends on the data alone.
+  const Hoisting* hoisting = nullptr;
 };
+
+/// A kernel in two parts, which together give its bits.
+struct Hoisting {
+  /// Checks the data, which are the kernel's first inputs, and finds their terms.
+  Kernel terms;
+  /// Takes the kernel's inputs and then those terms, and checks only the parameters.
+  Kernel rest;
+};
+
+/// Copies `count` elements that lie `stride` bytes apart.
+using Conversion = void (*)(const char* source, std::ptrdiff_t stride, std::size_t count,
+                            double* target) noexcept;
+
+template <class T>
+struct ConversionOf {
+  Conversion convert;
+};
+template <class... Types>
+struct Conversions : ConversionOf<Types>... {};
+using NumpyConversions =
+    Conversions<double, float, std::int64_t, std::int32_t, std::int16_t, std::int8_t, std::uint64_t,
+                std::uint32_t, std::uint16_t, std::uint8_t>;
 
 /// Term i of a block goes to accumulator i mod this, on every target.
 inline constexpr std::size_t accumulators = 16;

@@ -22,6 +22,10 @@ void write_strided(const double* source, std::size_t count, char* target,
       ::memcpy(target + static_cast<std::ptrdiff_t>(i) * step, &element, sizeof element);
     }
   };
+  if (std::is_same_v<T, double> && stride == sizeof(T)) {
+    ::memcpy(target, source, count * sizeof(T));
+    return;
+  }
   if (stride == sizeof(T)) return copy(std::integral_constant<std::ptrdiff_t, sizeof(T)>());
   copy(stride);
 }

@@ -8,24 +8,29 @@
 
 namespace stablelik::STABLELIK_TARGET {
 
-/// Copies `count` elements that lie `stride` bytes apart.
-using Conversion = void (*)(const char* source, std::ptrdiff_t stride, std::size_t count,
-                            double* target) noexcept;
-
+/// The Conversion of T.
 template <class T>
-void convert(const char* source, std::ptrdiff_t stride, std::size_t count,
-             double* target) noexcept {
-  const auto copy = [&](auto step) {
-    STABLELIK_UNROLL(4)
-    for (std::size_t i = 0; i < count; ++i) {
-      T element;
-      ::memcpy(&element, source + static_cast<std::ptrdiff_t>(i) * step, sizeof element);
-      target[i] = static_cast<double>(element);
-    }
+void convert(const char* STABLELIK_RESTRICT source, std::ptrdiff_t stride, std::size_t count,
+             double* STABLELIK_RESTRICT target) noexcept {
+  const auto element = [&](std::size_t i, std::ptrdiff_t step) STABLELIK_INLINE_LAMBDA {
+    T value;
+    ::memcpy(&value, source + static_cast<std::ptrdiff_t>(i) * step, sizeof value);
+    // Vector units convert no narrower integers than int.
+    return static_cast<double>(+value);
   };
-  // A constant step lets the compiler vectorise the usual case.
-  if (stride == sizeof(T)) return copy(std::integral_constant<std::ptrdiff_t, sizeof(T)>());
-  copy(stride);
+  std::size_t done = 0;
+  if (stride == sizeof(T) || stride == 0) {
+    // Runs of a constant length and step are vectorised even by a compiler that takes few risks.
+    constexpr std::size_t run = sizeof(T) < 4 ? 64 : 16;
+    for (; stride == 0 && done + run <= count; done += run) {
+      for (std::size_t i = 0; i < run; ++i) target[done + i] = element(0, 0);
+    }
+    for (; done + run <= count; done += run) {
+      for (std::size_t i = 0; i < run; ++i) target[done + i] = element(done + i, sizeof(T));
+    }
+  }
+  STABLELIK_UNROLL(4)
+  for (std::size_t i = done; i < count; ++i) target[i] = element(i, stride);
 }
 
 /// An array's elements in the order of the records. A broadcast axis has stride 0.
@@ -42,11 +47,29 @@ class Operand {
   }
 
   template <class T>
-  void point_at(const T* data) noexcept {
+  void point_at(const T* data, Conversion conversion = convert<T>) noexcept {
     data_ = reinterpret_cast<const char*>(data);
-    conversion_ = convert<T>;
+    conversion_ = conversion;
     is_double_ = std::is_same_v<T, double>;
     axes_ = 0;
+    overhang_ = 0;
+  }
+
+  /// The first `period` values, `repeats` times over. They must go on repeating for a whole block.
+  void cycle_through(const double* values, std::size_t period, std::size_t repeats) noexcept {
+    point_at(values);
+    add_axis(repeats, 0);
+    add_axis(period, sizeof(double));
+    overhang_ = block_size;
+  }
+
+  /// The number of records after which the elements repeat, or that of all the records.
+  std::size_t period() const noexcept {
+    std::size_t records = 1;
+    for (int axis = axes_ > 0 && strides_[0] == 0 ? 1 : 0; axis < axes_; ++axis) {
+      records *= lengths_[axis];
+    }
+    return records;
   }
 
   /// Adds an axis inside those so far, and merges the two where they form one run.
@@ -75,6 +98,8 @@ class Operand {
   Conversion conversion_;
   bool is_double_;
   int axes_;
+  /// So many records beyond the end of a run lie where the run would go on.
+  std::size_t overhang_;
   std::size_t lengths_[max_axes];
   std::ptrdiff_t strides_[max_axes];
 };
@@ -82,14 +107,14 @@ class Operand {
 /// One thread's view of an Operand.
 class Reader {
  public:
-  /// The records from `start`, repeating the last of `count` until there are `padded`. Contiguous
-  /// doubles are read where they lie.
+  /// The `count` records from `start`, and up to `padded` either those that follow or the last one
+  /// again. Contiguous doubles are read where they lie.
   const double* read(const Operand& operand, std::size_t start, std::size_t count,
                      std::size_t padded) noexcept {
     Run run = locate(operand, start);
     if (run.stride == 0 && run.length >= count) return repeat(operand, run.source, padded);
-    if (operand.is_double_ && run.stride == sizeof(double) && run.length >= count &&
-        count == padded) {
+    if (operand.is_double_ && run.stride == sizeof(double) &&
+        run.length + operand.overhang_ >= padded) {
       return reinterpret_cast<const double*>(run.source);
     }
     // Data that repeat under draws of the parameters often fill one block after another alike.
@@ -143,9 +168,7 @@ class Reader {
 
   const double* repeat(const Operand& operand, const char* source, std::size_t count) noexcept {
     if (held_from_ != source || held_ < count) {
-      double value = 0;
-      operand.conversion_(source, 0, 1, &value);
-      for (std::size_t i = 0; i < count; ++i) buffer_[i] = value;
+      operand.conversion_(source, 0, count, buffer_);
       held_from_ = source;
       held_ = count;
     }

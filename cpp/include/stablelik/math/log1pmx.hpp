@@ -18,7 +18,7 @@ STABLELIK_INLINE V atanh_excess(V t) noexcept {
 /// log(1 + x) - x. With 1 + x = 2^k (1 + f) it is the same function of the small f, plus the line
 /// k log 2 + f - x, whose leading terms cancel exactly.
 template <class V = double>
-STABLELIK_OUTLINE V log1pmx(const Lane<V>& x) noexcept {
+STABLELIK_STEP V log1pmx(const Lane<V>& x) noexcept {
   const Exponent<V> exponent = exponent_of(x + 1.0);
   const V scale = exponent.divide(1.0), step = scale - 1.0;
   const V f = mul_add(x, scale, step);
@@ -38,7 +38,7 @@ STABLELIK_OUTLINE V log1pmx(const Lane<V>& x) noexcept {
 /// Within a factor of 3 of the mean this is excess t + 2 count (atanh(t) - t). Further out little
 /// cancels, and the same division and series give the logarithm.
 template <class V>
-STABLELIK_OUTLINE V half_deviance(const V& count, const V& mean, const V& excess) noexcept {
+STABLELIK_STEP V half_deviance(const V& count, const V& mean, const V& excess) noexcept {
   const Mask<V> near = abs(excess) < (count + mean) * 0.5;
   if (all(near)) {
     const V t = excess / (count + mean);

@@ -20,6 +20,12 @@ struct Means {
 struct Counts {
   static constexpr int inputs = 3;
   static constexpr bool has_bernoulli = true;
+  static constexpr int terms = 1;
+
+  template <class V>
+  static STABLELIK_INLINE void find_terms(const V* in, V* found) noexcept {
+    found[0] = copy_of(peak(CopiedRecord<2, V>(in).values));
+  }
 
   template <class V>
   static STABLELIK_OUTLINE V peak(const V* in) noexcept {
@@ -38,18 +44,18 @@ struct Counts {
     return in[1] == 1.0 && (in[0] == 0.0 || in[0] == 1.0);
   }
 
- protected:
   template <bool Whole, class V, class Require>
-  static STABLELIK_INLINE void check_counts(const V* in, Require& require) noexcept {
+  static STABLELIK_INLINE void check_data(const V* in, Require& require) noexcept {
     if (all(in[1] == 1.0) && all(is_bernoulli(in))) return;
     check_count<Whole>(in, 1, require);
     check_count<Whole>(in, 0, require);
     require.data(in[0] <= in[1], 0, "must not exceed its trials");
   }
 
+ protected:
   template <class V>
-  static STABLELIK_OUTLINE ModerateDeviance<V> deviance_from(const V* in,
-                                                             const Means<V>& means) noexcept {
+  static STABLELIK_STEP ModerateDeviance<V> deviance_from(const V* in,
+                                                          const Means<V>& means) noexcept {
     return {half_deviance(in[0], means.successes, means.excess) +
                 half_deviance<V>(in[1] - in[0], means.failures, -means.excess),
             means.excess,
@@ -81,9 +87,8 @@ struct Counts {
 };
 
 struct GivenP : Counts {
-  template <bool Whole, class V, class Require>
-  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    check_counts<Whole>(in, require);
+  template <class V, class Require>
+  static STABLELIK_INLINE void check_parameter(const V* in, Require& require) noexcept {
     require.parameter(in[2] >= 0.0 && in[2] <= 1.0, 2, "must be from 0 to 1");
   }
 
@@ -120,8 +125,8 @@ struct GivenP : Counts {
     return curve;
   }
 
-  template <bool ForLikelihood, class V>
-  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in, const V* = nullptr) noexcept {
     return deviance_from(in, means(in[0], in[1], in[2]));
   }
 
@@ -143,9 +148,8 @@ struct GivenP : Counts {
 
 /// For deviances alone.
 struct GivenMean : Counts {
-  template <bool Whole, class V, class Require>
-  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    check_counts<Whole>(in, require);
+  template <class V, class Require>
+  static STABLELIK_INLINE void check_parameter(const V* in, Require& require) noexcept {
     require.parameter(in[2] >= 0.0 && in[2] <= in[1], 2, "must be from 0 to its trials");
   }
 
@@ -154,8 +158,8 @@ struct GivenMean : Counts {
     return GivenP::bernoulli(in);
   }
 
-  template <bool ForLikelihood, class V>
-  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in, const V* = nullptr) noexcept {
     return deviance_from<V>(in, {in[2], in[1] - in[2], in[0] - in[2]});
   }
 

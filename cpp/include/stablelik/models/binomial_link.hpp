@@ -21,8 +21,8 @@ struct GivenChances : Counts {
   }
 
   template <class V>
-  static STABLELIK_OUTLINE ModerateDeviance<V> deviance_at(const V* in,
-                                                           const Outcomes<V>& chance) noexcept {
+  static STABLELIK_FUSED STABLELIK_OUTLINE ModerateDeviance<V> deviance_at(
+      const V* in, const Outcomes<V>& chance) noexcept {
     ModerateDeviance<V> fit = deviance_from(in, means(in[0], in[1], chance));
     fit.moderate = fit.moderate && min(chance.success, chance.failure) > least_moderate;
     return fit;
@@ -59,9 +59,8 @@ struct GivenChances : Counts {
 
 template <class Link>
 struct GivenEta : GivenChances {
-  template <bool Whole, class V, class Require>
-  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    check_counts<Whole>(in, require);
+  template <class V, class Require>
+  static STABLELIK_INLINE void check_parameter(const V* in, Require& require) noexcept {
     require.parameter(!is_nan(in[2]), 2, "must be a number");
   }
 
@@ -114,9 +113,9 @@ struct GivenEta : GivenChances {
             select(is_finite(sum.curvature), sum.curvature, curvature)};
   }
 
-  template <bool ForLikelihood, class V>
-  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
-    return deviance_at(in, probabilities(Link(), in[2]));
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in, const V* = nullptr) noexcept {
+    return deviance_at(CopiedRecord<2, V>(in).values, probabilities(Link(), in[2]));
   }
 
   template <class V>

@@ -2,10 +2,13 @@
 //
 // A form is a struct of static templates over the lane type, which all take the record's inputs:
 //   inputs                        how many: the data, and then the parameter
-//   check<Whole>(in, require)     its domain, in which counts must be whole or need not be
+//   check_data<Whole>(in, require), check_parameter(in, require)
+//                                 its domain, in which counts must be whole or need not be
 //   curve<Order, WithValue>(in)   the log-likelihood without its constant
-//   peak(in)                      the saturated log-likelihood of whole counts, with its constant
-//   deviance<ForLikelihood>(in)   a ModerateDeviance; for a likelihood, counts are whole and a
+//   terms, find_terms(in, terms)  what depends on whole counts alone. The first is the peak: the
+//                                 saturated log-likelihood, with its constant
+//   deviance(in)                  a ModerateDeviance
+//   deviance(in, terms)           the same for a likelihood, where the sign is not wanted, and a
 //                                 tiny deviance need not keep its digits beside the peak
 //   extreme_deviance(in)          an ExtremeDeviance, for any record
 //   has_bernoulli                 if true, also:
@@ -23,28 +26,72 @@
 
 namespace stablelik::STABLELIK_TARGET {
 
+/// A copy of a record for a call that is not inlined, which lets the original stay in registers.
+template <int Count, class V>
+struct CopiedRecord {
+  V values[Count];
+
+  STABLELIK_INLINE explicit CopiedRecord(const V* in) noexcept {
+    STABLELIK_UNROLL(8)
+    for (int i = 0; i < Count; ++i) values[i] = in[i];
+  }
+};
+
 template <class Form, class V>
-STABLELIK_OUTLINE V with_constant(const V* in) noexcept {
-  const V peak = Form::peak(in);
-  const ModerateDeviance<V> fit = Form::template deviance<true>(in);
-  if (all(fit.moderate)) return peak - fit.half;
-  return peak - select(fit.moderate, fit.half, Form::extreme_deviance(in).half);
+STABLELIK_INLINE ExtremeDeviance<V> extreme_deviance_of(const V* in) noexcept {
+  return copy_of(Form::extreme_deviance(CopiedRecord<Form::inputs, V>(in).values));
 }
 
-/// A count's log-likelihood, and its derivatives in the parameter up to `Order`.
-template <class Form, int Order, bool Constant = true>
-struct CountRecord {
-  static constexpr int inputs = Form::inputs, outputs = Order + 1;
+/// The log-likelihood of a record, which with `HasTerms` its terms follow.
+template <class Form, bool HasTerms, class V>
+STABLELIK_INLINE V with_constant(const V* in) noexcept {
+  V found[Form::terms];
+  if constexpr (!HasTerms) Form::find_terms(in, found);
+  const V* terms = HasTerms ? in + Form::inputs : found;
+  const ModerateDeviance<V> fit = Form::deviance(in, terms);
+  if (STABLELIK_LIKELY(all(fit.moderate))) return terms[0] - fit.half;
+  return terms[0] - select(fit.moderate, fit.half, extreme_deviance_of<Form>(in).half);
+}
+
+template <class Form, bool HasTerms, class V>
+STABLELIK_FUSED STABLELIK_OUTLINE V outlined_with_constant(const V* in) noexcept {
+  return with_constant<Form, HasTerms>(in);
+}
+
+/// The data of whole counts, and the terms that depend on them alone.
+template <class Form>
+struct CountTerms {
+  static constexpr int inputs = Form::inputs - 1, outputs = Form::terms;
 
   template <class V, class Require>
   static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    Form::template check<Constant>(in, require);
+    Form::template check_data<true>(in, require);
+  }
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    Form::find_terms(in, out);
+  }
+};
+
+/// A count's log-likelihood, and its derivatives in the parameter up to `Order`. With `HasTerms`,
+/// the data have been checked, and their terms follow the record.
+template <class Form, int Order, bool Constant = true, bool HasTerms = false>
+struct CountRecord {
+  using Terms = CountTerms<Form>;
+  using GivenTerms = CountRecord<Form, Order, Constant, true>;
+  static constexpr int inputs = Form::inputs + (HasTerms ? Form::terms : 0), outputs = Order + 1;
+
+  template <class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    if constexpr (!HasTerms) Form::template check_data<Constant>(in, require);
+    Form::check_parameter(in, require);
   }
 
   template <class V>
   static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
     if constexpr (Order >= 1 || !Constant) {
-      const Curve<V> curve = Form::template curve < Order, !Constant || Form::has_bernoulli > (in);
+      constexpr bool with_value = !Constant || Form::has_bernoulli;
+      const Curve<V> curve = Form::template curve<Order, with_value>(in);
       out[0] = curve.value;
       if constexpr (Order >= 1) out[1] = curve.slope;
       if constexpr (Order >= 2) out[2] = curve.curvature;
@@ -52,14 +99,21 @@ struct CountRecord {
     if constexpr (Constant && Form::has_bernoulli) {
       // One trial has no constant, and its value takes a single logarithm.
       const Mask<V> single = in[1] == 1.0;
-      if (!any(single)) {
-        out[0] = with_constant<Form>(in);
-        return;
-      }
-      if constexpr (Order == 0) out[0] = Form::bernoulli(in);
-      if (!all(single)) out[0] = select(single, out[0], with_constant<Form>(in));
+      if constexpr (Order == 0) out[0] = any(single) ? Form::bernoulli(in) : V(0.0);
+      if (!all(single)) out[0] = select(single, out[0], value(in));
     } else if constexpr (Constant) {
-      out[0] = with_constant<Form>(in);
+      out[0] = value(in);
+    }
+  }
+
+ private:
+  /// It is inlined where it is all of the work: not beside derivatives, nor beside single trials.
+  template <class V>
+  static STABLELIK_INLINE V value(const V* in) noexcept {
+    if constexpr (Order == 0 && (HasTerms || !Form::has_bernoulli)) {
+      return with_constant<Form, HasTerms>(in);
+    } else {
+      return copy_of(outlined_with_constant<Form, HasTerms>(CopiedRecord<inputs, V>(in).values));
     }
   }
 };
@@ -83,7 +137,8 @@ struct CountDeviance {
 
   template <class V, class Require>
   static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    Form::template check<false>(in, require);
+    Form::template check_data<false>(in, require);
+    Form::check_parameter(in, require);
   }
 
   template <class V>
@@ -94,7 +149,8 @@ struct CountDeviance {
         const V half = abs(Form::bernoulli(in));
         if constexpr (Root) single = single && half > least_moderate && half < most_moderate;
         out[0] = Root ? residual_of<V>(half, in[0] - 0.5) : half + half;
-        if (!all(single)) out[0] = select(single, out[0], of_any_record(in));
+        if (!all(single))
+          out[0] = select(single, out[0], outlined(CopiedRecord<inputs, V>(in).values));
         return;
       }
     }
@@ -103,11 +159,16 @@ struct CountDeviance {
 
  private:
   template <class V>
-  static STABLELIK_OUTLINE V of_any_record(const V* in) noexcept {
-    const ModerateDeviance<V> fit = Form::template deviance<false>(in);
+  static STABLELIK_OUTLINE V outlined(const V* in) noexcept {
+    return of_any_record(in);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V of_any_record(const V* in) noexcept {
+    const ModerateDeviance<V> fit = Form::deviance(in);
     const V result = Root ? residual_of(fit.half, fit.sign) : fit.half + fit.half;
-    if (all(fit.moderate)) return result;
-    const ExtremeDeviance<V> extreme = Form::extreme_deviance(in);
+    if (STABLELIK_LIKELY(all(fit.moderate))) return result;
+    const ExtremeDeviance<V> extreme = extreme_deviance_of<Form>(in);
     return select(fit.moderate, result, Root ? extreme.residual : extreme.half + extreme.half);
   }
 };

@@ -12,18 +12,29 @@ struct Counts {
   static constexpr int inputs = 2;
   static constexpr bool has_bernoulli = false;
 
+  template <bool Whole, class V, class Require>
+  static STABLELIK_INLINE void check_data(const V* in, Require& require) noexcept {
+    check_count<Whole>(in, 0, require);
+  }
+
   template <class V>
   static STABLELIK_INLINE V peak(const V* in) noexcept {
     const Mask<V> small = in[0] <= last_tabulated;
     const V found = entry(peak_table(), in[0]) - peak_offset;
-    return all(small) ? found : select(small, found, poisson_peak(in[0]));
+    return all(small) ? found : select(small, found, poisson_peak(copy_of(in[0])));
   }
 };
 
 struct GivenMean : Counts {
-  template <bool Whole, class V, class Require>
-  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    check_count<Whole>(in, 0, require);
+  static constexpr int terms = 1;
+
+  template <class V>
+  static STABLELIK_INLINE void find_terms(const V* in, V* found) noexcept {
+    found[0] = peak(in);
+  }
+
+  template <class V, class Require>
+  static STABLELIK_INLINE void check_parameter(const V* in, Require& require) noexcept {
     require.parameter(in[1] >= 0.0 && in[1] < infinity, 1, "must be finite and at least 0");
   }
 
@@ -39,8 +50,8 @@ struct GivenMean : Counts {
     return curve;
   }
 
-  template <bool ForLikelihood, class V>
-  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in, const V* = nullptr) noexcept {
     const V count = in[0], mean = in[1], excess = count - mean;
     return {half_deviance(count, mean, excess), excess,
             mean > least_moderate && count + mean < most_moderate};
@@ -57,9 +68,21 @@ struct GivenMean : Counts {
 
 /// eta is the log of the mean, and may be infinite.
 struct GivenEta : Counts {
-  template <bool Whole, class V, class Require>
-  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    check_count<Whole>(in, 0, require);
+  /// The peak, and the log of the count, or of 1 for none, in two parts.
+  static constexpr int terms = 3;
+
+  template <class V>
+  static STABLELIK_INLINE void find_terms(const V* in, V* found) noexcept {
+    const V count = max(in[0], 1.0);
+    const LogAnchor<V> anchor = log_anchor(count);
+    const V leading = mul_add(anchor.k, log_two_high, anchor.rest);
+    found[0] = peak(in);
+    found[1] = select(count < largest_anchored, leading, infinity);
+    found[2] = anchor.log_minus(count, leading);
+  }
+
+  template <class V, class Require>
+  static STABLELIK_INLINE void check_parameter(const V* in, Require& require) noexcept {
     require.parameter(!is_nan(in[1]), 1, "must be a number");
   }
 
@@ -79,25 +102,21 @@ struct GivenEta : Counts {
     return {linear - at.mean, at.excess, -at.mean};
   }
 
-  /// With gap = eta - log(count) it is count (exp(gap) - 1 - gap), from one exponential: for
-  /// gap = k log 2 + r, that is 2^k (exp(r) - 1 - r) plus a line that vanishes at k = 0.
-  template <bool ForLikelihood, class V>
+  template <class V>
   static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in) noexcept {
     const Mask<V> zero = in[0] == 0.0;
-    const V count = select(zero, 1.0, in[0]), eta = in[1];
-    const Mask<V> small = ForLikelihood ? in[0] <= last_tabulated : Mask<V>(false);
-    V gap = ForLikelihood ? eta - entry(log_table(), in[0]) : V(0.0);
-    if (!all(small)) gap = select(small, gap, -log_minus(count, eta));
-    const ReducedExp<V> reduced = reduce_exp<1023>(gap);
-    const V k = reduced.shifted - (rounding_shift + 1023), power = reduced.power();
-    const V r = mul_add(k, -log_two_low, mul_add(k, -log_two_high, gap));
-    const V line = mul_add(power, r, select(zero, power, (power - 1.0) - gap));
-    const V half = count * mul_add(power * (r * r), exp_remainder(r), line);
-    if constexpr (ForLikelihood) return {half, 0.0, abs(gap) < bound};
+    const V count = select(zero, 1.0, in[0]), gap = -log_minus(count, in[1]);
+    const V half = count * per_count(zero, gap);
     // Below a count of 1 the gap can be far larger than eta, and so can its rounding error.
     const Mask<V> in_range = abs(gap) < bound && (gap < 8.0 || count >= 1.0);
     return {half, select(zero, -1.0, -gap),
             in_range && half < most_moderate && (half > least_moderate || gap == 0.0)};
+  }
+
+  template <class V>
+  static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in, const V* found) noexcept {
+    const V gap = (in[1] - found[1]) - found[2];
+    return {max(in[0], 1.0) * per_count(in[0] == 0.0, gap), 0.0, abs(gap) < bound};
   }
 
   template <class V>
@@ -113,6 +132,18 @@ struct GivenEta : Counts {
 
  private:
   static constexpr double bound = 700;
+
+  /// Half the deviance over the count is exp(gap) - 1 - gap, with gap = eta - log(count), or for a
+  /// count of `zero` just exp(gap). For gap = k log 2 + r, that is 2^k (exp(r) - 1 - r) plus a line
+  /// that vanishes at k = 0.
+  template <class V>
+  static STABLELIK_INLINE V per_count(const Mask<V>& zero, const V& gap) noexcept {
+    const ReducedExp<V> reduced = reduce_exp<1023>(gap);
+    const V k = reduced.shifted - (rounding_shift + 1023), power = reduced.power();
+    const V r = mul_add(k, -log_two_low, mul_add(k, -log_two_high, gap));
+    const V line = mul_add(power, r, select(zero, power, (power - 1.0) - gap));
+    return mul_add(power * (r * r), exp_remainder(r), line);
+  }
 
   template <class V>
   struct Fitted {

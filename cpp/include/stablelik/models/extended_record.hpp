@@ -76,6 +76,24 @@ STABLELIK_OUTLINE Jet<Extended> extended_record(const double* in) noexcept {
   return far;
 }
 
+/// a - b, with 0 for a derivative that is only rounding error. Each of b's is a sum of terms as
+/// large as the largest of them.
+STABLELIK_INLINE Jet<Extended> significant_difference(const Jet<Extended>& a,
+                                                      const Jet<Extended>& b) noexcept {
+  const Extended first = max(abs(b.d_eta), abs(b.d_scale));
+  const Extended second = max(max(abs(b.d2_eta), abs(b.d2_eta_scale)), abs(b.d2_scale));
+  const Extended rounding = max(first, second) * 0x1p-47;
+  const auto less = [&](const Extended& x, const Extended& y) {
+    return select(abs(x - y) < rounding, 0.0, x - y);
+  };
+  return {a.value - b.value,
+          less(a.d_eta, b.d_eta),
+          less(a.d_scale, b.d_scale),
+          less(a.d2_eta, b.d2_eta),
+          less(a.d2_eta_scale, b.d2_eta_scale),
+          less(a.d2_scale, b.d2_scale)};
+}
+
 /// As Standardizer::write, at order 2.
 template <class Standard>
 STABLELIK_OUTLINE void write_extended(Jet<Extended> jet, const double* in, double* out) noexcept {

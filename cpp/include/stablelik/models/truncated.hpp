@@ -112,7 +112,8 @@ STABLELIK_INLINE Jet<Extended> extended_truncated_record(const double* in) noexc
   if (NearTruncation<Standard, 2>::is_near(in)) {
     double record[4], range[4];
     NearTruncation<Standard, 2>::operands(in, record, range);
-    return jet_sum(extended_record<Standard>(record), extended_record<Standard>(range), -1);
+    return significant_difference(extended_record<Standard>(record),
+                                  extended_record<Standard>(range));
   }
   if (NarrowTruncation<Standard, 2>::is_narrow(in)) {
     return extended(narrow_truncated_record<Standard>(in));

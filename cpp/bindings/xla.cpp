@@ -21,8 +21,8 @@
 #include <string>
 #include <vector>
 
-#include "registry.hpp"
-#include "stablelik/array/map.hpp"
+#include "bindings.hpp"
+#include "stablelik/array/hoisting.hpp"
 
 namespace stablelik {
 namespace {
@@ -88,7 +88,7 @@ class Call {
       const bool single = shape_.dtype == XLA_FFI_DataType_F32;
       outputs[i] = {result(given++).data, single ? 4 : 8, single};
     }
-    const Status status = map(job, outputs);
+    const Status status = with_hoisting(job, [&](const Job& each) { return map(each, outputs); });
     if (status.violation.rule != nullptr) throw std::domain_error(describe(status));
   }
 
@@ -118,7 +118,7 @@ class Call {
 
   template <class T>
   void broadcast(Operand& operand, const T* data, const XLA_FFI_Buffer& own) const {
-    operand.point_at(data);
+    operand.point_at(data, conversion_of<T>());
     auto stride = static_cast<std::ptrdiff_t>(size(own, shape_.rank) * sizeof(T));
     for (std::int64_t axis = 0; axis < shape_.rank; ++axis) {
       stride /= own.dims[axis];

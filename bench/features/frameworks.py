@@ -8,6 +8,7 @@ constant is left out on both sides. JAX's are jitted.
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -17,6 +18,8 @@ import stablelik as sl
 from harness import OURS, Call, Contenders, Feature
 
 SIZES = (1_000, 1_000_000)
+#: JAX is quicker with data of up to this size as constants than as arguments.
+SMALL = 10_000
 #: Data, parameters, and the total by stablelik and by hand, each from a framework's functions, the
 #: data and the parameters.
 Model = tuple[tuple[Any, ...], tuple[Any, ...], Callable[..., Any], Callable[..., Any]]
@@ -142,7 +145,11 @@ def in_jax(total: Callable[..., Any], data: Any, parameters: Any) -> Call:
     functions = Functions(stablelik.jax, jax.numpy, jax.scipy.special)
     with one_core():
         arguments = jax.device_put((parameters, data))
-    call = jax.jit(jax.value_and_grad(lambda x, data: total(functions, data, *x)))
+    both = jax.value_and_grad(lambda x, data: total(functions, data, *x))
+    if max(map(np.size, data), default=0) <= SMALL:
+        both, arguments = partial(both, data=arguments[1]), arguments[:1]
+    call = jax.jit(both)
+    call(*arguments)  # Compiles it; the harness gives a slow first call only one more turn.
     return lambda: jax.block_until_ready(call(*arguments))
 
 

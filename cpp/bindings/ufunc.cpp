@@ -74,9 +74,7 @@ void run(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_intp
   }
 
   // Discarded lanes raise flags and other threads' flags are lost, so the flags that the arithmetic
-  // left are dropped, and "invalid" is raised from the kernel's own report.
-  constexpr int reported = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW;
-  const int before = std::fetestexcept(reported);
+  // leaves are dropped, and "invalid" is raised from the kernel's own report.
   bool valid = true;
   if (const DefaultArithmetic arithmetic; least == Freedom::one_at_a_time) {
     for (npy_intp i = 0; i < n && !interrupted(few); ++i) {
@@ -85,8 +83,6 @@ void run(const Kernel& kernel, char** arguments, const npy_intp* steps, npy_intp
   } else {
     valid = apply<T>(kernel, arguments, steps, n, least == Freedom::threads);
   }
-  const int spurious = std::fetestexcept(reported) & ~before;
-  if (spurious != 0) std::feclearexcept(spurious);
   if (!valid) std::feraiseexcept(FE_INVALID);
 }
 

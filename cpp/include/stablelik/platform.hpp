@@ -265,46 +265,31 @@ STABLELIK_ALWAYS_INLINE void prefetch_address(const void* address) noexcept {
 }
 
 /// While one of these lives, its thread rounds to nearest, keeps subnormal numbers and traps
-/// nothing, whatever mode the caller or another library has set. A thread that is in that mode
-/// already only reads a register.
+/// nothing, whatever mode the caller or another library has set. Afterwards the caller has its own
+/// mode and exception flags back.
 class DefaultArithmetic {
  public:
   DefaultArithmetic(const DefaultArithmetic&) = delete;
   DefaultArithmetic& operator=(const DefaultArithmetic&) = delete;
 
-#if STABLELIK_X86_64 || (STABLELIK_HAS_NEON && !STABLELIK_MSVC)
-  DefaultArithmetic() noexcept : callers_(read()) {
-    if (differs()) write(standard);
+#if STABLELIK_X86_64
+  // fegetenv and fesetenv also save the x87 unit, which takes longer than a short call.
+  DefaultArithmetic() noexcept : callers_(_mm_getcsr()) {
+    if ((callers_ & ~flags) != standard) write(standard);
   }
-  ~DefaultArithmetic() {
-    if (differs()) write(callers_);
-  }
+  ~DefaultArithmetic() { write(callers_); }
 
  private:
-#if STABLELIK_X86_64
-  using Control = unsigned;  // MXCSR, whose lowest six bits are flags
-  static constexpr Control standard = 0x1f80, flags = 0x3f;
-  static Control read() noexcept { return _mm_getcsr(); }
-  static void set(Control control) noexcept { _mm_setcsr(control); }
-#else
-  using Control = std::uint64_t;  // FPCR
-  static constexpr Control standard = 0, flags = 0;
-  static Control read() noexcept {
-    Control control = 0;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
-    return control;
-  }
-  static void set(Control control) noexcept { __asm__ volatile("msr fpcr, %0" : : "r"(control)); }
-#endif
-  /// The fences keep loads and stores, and the arithmetic between them, on their own side.
-  static void write(Control control) noexcept {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    set(control);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-  }
-  bool differs() const noexcept { return (callers_ & ~flags) != standard; }
+  static constexpr unsigned standard = 0x1f80, flags = 0x3f;
 
-  Control callers_;
+  /// The fences keep loads and stores, and the arithmetic between them, on their own side.
+  static void write(unsigned control) noexcept {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    _mm_setcsr(control);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+
+  unsigned callers_;
 #else
   DefaultArithmetic() noexcept {
     std::fegetenv(&callers_);

@@ -22,18 +22,18 @@ class StripTotals {
         padded_(pieces(count, job.kernel->lanes) * job.kernel->lanes) {}
 
   void run(double* sums) noexcept {
+    bool may_have_nan = true;
     if (rows_ <= chunk_size) {
-      const Sums& only = sum_chunk(0, rows_);
-      for (std::size_t i = 0; i < count_; ++i) {
-        sums[i] = only.sums[i] + (is_finite(only.errors[i]) ? only.errors[i] : 0.0);
-      }
+      Sums& only = sum_chunk(0, rows_);
+      may_have_nan = job_.summation->settle(only.sums, only.errors, padded_);
+      ::memcpy(sums, only.sums, count_ * sizeof(double));
     } else {
       sum_chunks(sums);
     }
     if (interrupted(rows_ * count_)) return;
-    std::uint64_t nans = 0;  // gathered as bits, which the compiler vectorises
-    for (std::size_t i = 0; i < count_; ++i) nans |= to_bits(is_nan(sums[i]) ? 1.0 : 0.0);
-    if (nans != 0) replace_nan_by_plain_sums(sums);
+    for (std::size_t i = 0; may_have_nan && i < count_; ++i) {
+      if (is_nan(sums[i])) return replace_nan_by_plain_sums(sums);
+    }
   }
 
  private:
@@ -51,7 +51,7 @@ class StripTotals {
         rows.terms[rows.count] =
             readers_[rows.count].read(job_.inputs[0], row * columns_ + first_, count_, padded_);
       }
-      rows.ahead = step == 1 ? width : row < end ? TermRows::most * step * columns_ : columns_;
+      rows.ahead = row < end ? TermRows::most * step * columns_ : step == 1 ? width : columns_;
       job_.summation->add_rows(running.sums, running.errors, fresh, rows, padded_);
     }
   }
@@ -72,7 +72,7 @@ class StripTotals {
     }
   }
 
-  const Sums& sum_chunk(std::size_t start, std::size_t length) noexcept {
+  Sums& sum_chunk(std::size_t start, std::size_t length) noexcept {
     if (length <= block_size) return sum_block(start, length);
     for (std::size_t done = 0; done < length; done += block_size) {
       add_sums(chunk_, done == 0, sum_block(start + done, at_most(length - done, block_size)));
@@ -80,7 +80,7 @@ class StripTotals {
     return chunk_;
   }
 
-  const Sums& sum_block(std::size_t start, std::size_t length) noexcept {
+  Sums& sum_block(std::size_t start, std::size_t length) noexcept {
     const std::size_t dealt = length - length % accumulators;
     if (dealt > 0) {
       for (std::size_t lane = 0; lane < accumulators; ++lane) {
@@ -117,15 +117,11 @@ inline void column_totals(const Job& job, std::size_t columns, double* sums) noe
     for (std::size_t i = 0; i < columns; ++i) sums[i] = 0;
     return;
   }
-  // Columns short of a whole pack must be copied, so they get a strip of their own.
-  const std::size_t in_packs = columns - columns % job.kernel->lanes;
   const auto sum_strip = [&](std::size_t strip) {
-    const std::size_t first = at_most(strip * width, in_packs);
-    const std::size_t count = first < in_packs ? at_most(in_packs - first, width) : columns - first;
-    Scratch<StripTotals>(job, columns, first, count)->run(sums + first);
+    const std::size_t first = strip * width;
+    Scratch<StripTotals>(job, columns, first, at_most(columns - first, width))->run(sums + first);
   };
-  parallel_for(pieces(in_packs, width) + (in_packs < columns ? 1 : 0), sum_strip,
-               job.records >= threaded_sum_size);
+  parallel_for(pieces(columns, width), sum_strip, job.records >= threaded_sum_size);
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -68,13 +68,13 @@ struct Partial {
 
 struct TermRows {
   /// So many are added while the sums stay in registers.
-  static constexpr std::size_t most = 8;
+  static constexpr std::size_t most = 4;
 
   const double* terms[most];
   std::size_t count;
   /// Where the terms are themselves sums, what rounding has taken from them; or null.
   const double* errors;
-  /// How far beyond each term lies one that will be wanted soon.
+  /// How far beyond each row starts the one that will be added next in its place.
   std::size_t ahead;
 };
 
@@ -86,6 +86,8 @@ struct Summation {
   void (*sum)(const double* terms, std::size_t rows, std::size_t length, Partial* out);
   /// Adds rows of n terms in turn to n running sums, which start from 0 if `fresh`.
   void (*add_rows)(double* sums, double* errors, bool fresh, const TermRows& rows, std::size_t n);
+  /// Adds to each of n sums its error, if that is finite. Tells whether any is then NaN.
+  bool (*settle)(double* sums, const double* errors, std::size_t n);
 };
 
 }  // namespace stablelik

@@ -77,12 +77,15 @@ inline void sum_runs(const double* terms, std::size_t rows, std::size_t length,
 
 inline void add_rows(double* sums, double* errors, bool fresh, const TermRows& rows,
                      std::size_t n) noexcept {
+  // Asking for a whole row ahead would crowd the sums out of the first-level cache.
+  const std::size_t lead = n < 192 ? n : 192;
   for (std::size_t at = 0; at < n; at += Pack::size) {
+    const std::size_t ahead = at + lead < n ? lead : rows.ahead + lead - n;
     Pack sum = 0.0, error = 0.0;
     if (!fresh) sum = Pack::load(sums + at), error = Pack::load(errors + at);
     if (rows.errors != nullptr) error = error + Pack::load(rows.errors + at);
     for (std::size_t i = 0; i < rows.count; ++i) {
-      prefetch<Pack>(rows.terms[i] + at, rows.ahead);
+      prefetch<Pack>(rows.terms[i] + at, ahead);
       add_on_both_units(sum, error, Pack::load(rows.terms[i] + at));
     }
     sum.store(sums + at);
@@ -90,7 +93,18 @@ inline void add_rows(double* sums, double* errors, bool fresh, const TermRows& r
   }
 }
 
-inline constexpr Summation summation{weigh_block, sum_runs, add_rows};
+inline bool settle(double* sums, const double* errors, std::size_t n) noexcept {
+  Mask<Pack> undefined = false;
+  for (std::size_t at = 0; at < n; at += Pack::size) {
+    const Pack error = Pack::load(errors + at);
+    const Pack sum = Pack::load(sums + at) + select(is_finite(error), error, 0.0);
+    undefined = undefined || is_nan(sum);
+    sum.store(sums + at);
+  }
+  return any(undefined);
+}
+
+inline constexpr Summation summation{weigh_block, sum_runs, add_rows, settle};
 
 /// The kernel of a plain sum. Without a routine, its one input is its output.
 inline constexpr Kernel identity_kernel{1, 1, Pack::size, nullptr, nullptr};

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ from threadpoolctl import threadpool_limits
 import stablelik as sl
 
 OURS = "stablelik"
-#: The least that reading one array and writing another can cost.
-FLOOR = "np.negative"
+#: The contender that only reads a call's arguments and writes results of the same size.
+FLOOR = "memory floor"
 SIZES = (8, 1_000, 1_000_000, 10_000_000)
 #: Kernels' goals are for AVX-512, and this share of them holds on narrower vectors.
 SHARE_OF_GOAL = 1.0 if sl.simd_target() == "avx512" else 0.6
@@ -41,9 +42,33 @@ class Feature:
     #: fewer than 1,000 elements is 1, unless the contender is named with its size: (name, size).
     goals: Mapping[Any, float] = field(default_factory=dict)
 
-    def goal(self, peer: str, size: int) -> float:
-        general = self.goals.get(peer, 0.0 if peer in self.yardsticks else 2.0)
-        return self.goals.get((peer, size), general if size >= 1000 else min(general, 1.0))
+    def is_yardstick(self, peer: str) -> bool:
+        return peer == FLOOR or peer in self.yardsticks
+
+    def falls_short(self, peer: str, size: int, seconds: Mapping[str, float]) -> bool:
+        """A goal named with its size must be met. Any other yields to twice the floor."""
+        ratio = seconds[peer] / seconds[OURS]
+        if (peer, size) in self.goals:
+            return ratio < self.goals[peer, size]
+        goal = self.goals.get(peer, 0.0 if self.is_yardstick(peer) else 2.0)
+        near_floor = seconds[OURS] <= 2 * seconds.get(FLOOR, 0.0)
+        return ratio < (goal if size >= 1000 else min(goal, 1.0)) and not near_floor
+
+
+def floor(*arguments: Any, results: int = 1) -> Contenders:
+    """The FLOOR of a call with these arrays that returns so many arrays of doubles, or a total."""
+    if np.size(arguments[0]) < 1000:  # NumPy's own overhead would be most of it
+        return
+    doubles = [array for array in arguments if array.dtype == np.float64]
+    others = [array for array in arguments if array.dtype != np.float64]
+    # A subtraction reads two arrays and writes one, and a dot product just reads two.
+    pairs = list(zip(doubles[::2], [*doubles[1::2], doubles[-1]], strict=False))
+    pairs += [(doubles[0], doubles[0])] * (results - len(pairs))
+    calls: list[Call] = [
+        partial(np.subtract if at < results else np.vdot, *pair) for at, pair in enumerate(pairs)
+    ]
+    calls += [array.max for array in others]
+    yield FLOOR, calls[0] if len(calls) == 1 else lambda: [call() for call in calls]
 
 
 def optional(name: str, prepare: Callable[[], Call]) -> Contenders:
@@ -61,9 +86,12 @@ def resident_bytes(field: str) -> int:
 
 def _time(call: Call, repeats: int) -> float:
     start = time.perf_counter()
-    for _ in range(repeats):
+    result = call()
+    if isinstance(result, Seconds):
+        return result
+    for _ in range(repeats - 1):
         result = call()
-    return result if isinstance(result, Seconds) else (time.perf_counter() - start) / repeats
+    return (time.perf_counter() - start) / repeats
 
 
 def measure(feature: Feature, size: int, seed: int) -> dict[str, float]:

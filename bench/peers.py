@@ -12,6 +12,7 @@ import numpy as np
 import stablelik as sl
 from harness import Call, Contenders, optional
 
+MKL_DIRECT = "MKL's kernels, called directly"
 #: MKL's names for its high-accuracy kernels of an instruction set.
 MKL_KERNELS = {"avx512": "Z0HAynn", "avx2": "L9HAynn"}
 
@@ -56,7 +57,7 @@ def mkl(functions: list[str], x: Any) -> Contenders:
 
     yield from optional("MKL " + " + ".join(functions), public)
     if target in MKL_KERNELS and "vdErfcx" not in functions:  # which has just one kernel
-        yield from optional("MKL's kernels, called directly", direct)
+        yield from optional(MKL_DIRECT, direct)
 
 
 def torch_peer(name: str, function: Callable[..., Any], *arrays: Any) -> Contenders:

@@ -53,7 +53,7 @@ def _ratio(feature: Feature, peer: str, size: int, seconds: dict[str, float]) ->
     if peer not in seconds:
         return ""
     ratio = seconds[peer] / seconds[OURS]
-    return f"**{ratio:.2f}x**" if ratio < feature.goal(peer, size) else f"{ratio:.1f}x"
+    return f"**{ratio:.2f}x**" if feature.falls_short(peer, size, seconds) else f"{ratio:.1f}x"
 
 
 def _section(listed: list[Feature], results: Results) -> str:
@@ -64,27 +64,27 @@ def _section(listed: list[Feature], results: Results) -> str:
         rows.append([feature.name, OURS, *(_duration(t[OURS]) if t else "" for t in timings)])
         for peer in dict.fromkeys(name for t in timings for name in t if name != OURS):
             ratios = [_ratio(feature, peer, n, t) for n, t in zip(sizes, timings, strict=True)]
-            rows.append(["", peer + " (for scale)" * (peer in feature.yardsticks), *ratios])
+            rows.append(["", peer + " (for scale)" * feature.is_yardstick(peer), *ratios])
     return _table(["", "", *map(_size, sizes)], rows)
 
 
 def _peers(feature: Feature, seconds: dict[str, float]) -> dict[str, float]:
     """The ratio to each contender that does the same job, the fastest first."""
-    names = sorted(seconds.keys() - {OURS, *feature.yardsticks}, key=seconds.__getitem__)
+    names = sorted(seconds.keys() - {OURS, FLOOR, *feature.yardsticks}, key=seconds.__getitem__)
     return {name: seconds[name] / seconds[OURS] for name in names}
 
 
 def _headlines(features: dict[str, Feature], results: Results, narrower: Results) -> str:
-    floor = results["log_ndtr"]["1000000"][FLOOR] / 1e6
     rows = []
     for name, (title, size) in HEADLINES.items():
-        each = results[name][str(size)][OURS] / size
-        rows.append([title, _duration(each), f"{each / floor:.0f}", "", ""])
+        timed = results[name][str(size)]
+        floors = f"{timed[OURS] / timed[FLOOR]:.1f}" if FLOOR in timed else ""
+        rows.append([title, _duration(timed[OURS] / size), floors, "", ""])
         if seconds := narrower.get(name, {}).get(str(size)):
             peer, ratio = next(iter(_peers(features[name], seconds).items()))
             rows[-1][3:] = _duration(seconds[OURS] / size), f"{ratio:.1f}x {peer}"
     header = ["", "a record", "floors", "with AVX2", "its fastest peer with AVX2"]
-    return f"The floor is {_duration(floor)}.\n\n{_table(header, rows)}"
+    return _table(header, rows)
 
 
 def _plot(features: dict[str, Feature], results: Results) -> None:

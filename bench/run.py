@@ -46,7 +46,7 @@ def all_features() -> list[Feature]:
 
 def describe(feature: Feature, size: int, seconds: dict[str, float]) -> str:
     ratios = [
-        f"{peer} {t / seconds[OURS]:.2f}x" + "!" * (t / seconds[OURS] < feature.goal(peer, size))
+        f"{peer} {t / seconds[OURS]:.2f}x" + "!" * feature.falls_short(peer, size, seconds)
         for peer, t in seconds.items()
         if peer != OURS
     ]

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import special, stats
 
 import stablelik as sl
-from harness import OURS, SHARE_OF_GOAL, Contenders, Feature
+from harness import OURS, SHARE_OF_GOAL, Contenders, Feature, floor
 
 from .special import PLAIN, wide_normal
 
+expit = PLAIN["logit"][0]
 YARDSTICK = "SciPy log_ndtr"
 NAIVE = "naive log(cdf - cdf)"
 #: The ratios to the yardstick that the total and the derivatives aim at with AVX-512.
@@ -34,7 +35,8 @@ def ordinal_row(link: str, verb: str, levels: int | None) -> Feature:
         yield OURS, lambda: getattr(sl.ordinal, verb)(level, intercepts, eta, link=link)
         yield YARDSTICK, lambda: special.log_ndtr(x)
         if verb == "loglik":
-            yield NAIVE, lambda: np.log(cdf(ends[level] + eta) - cdf(ends[level + 1] + eta)).sum()
+            yield NAIVE, lambda: np.log(cdf(ends[level] + eta) - cdf(ends[1:][level] + eta)).sum()
+        yield from floor(eta, level, results=0 if verb == "loglik" else len(sl.links.CELL_FIELDS))
 
     name = f"ordinal.{verb}, {link}, " + (f"{levels} levels" if levels else "a level per record")
     goals = {(YARDSTICK, 250_000): AIMS[link][verb == "derivatives"] * SHARE_OF_GOAL}
@@ -51,6 +53,7 @@ def cell_row(link: str) -> Feature:
         cdf = PLAIN[link][0]
         yield OURS, lambda: sl.links.get(link).log_cell(lower, upper)
         yield NAIVE, lambda: np.log(cdf(upper) - cdf(lower))
+        yield from floor(lower, upper)
         if link == "probit":
             normal: Any = stats.Normal()
             yield "SciPy Normal().logcdf(a, b)", lambda: normal.logcdf(lower, upper)
@@ -64,7 +67,8 @@ def logit_cell(n: int, rng: np.random.Generator) -> Contenders:
     lower = rng.normal(0, 1.5, n)
     upper = lower + 10 ** rng.uniform(-8, 1, n)
     yield OURS, lambda: sl.links.logit.cell(lower, upper)
-    yield "naive cdf - cdf", lambda: special.expit(upper) - special.expit(lower)
+    yield "naive cdf - cdf", lambda: expit(upper) - expit(lower)
+    yield from floor(lower, upper)
 
 
 def logit_gradient(n: int, rng: np.random.Generator) -> Contenders:
@@ -72,7 +76,7 @@ def logit_gradient(n: int, rng: np.random.Generator) -> Contenders:
     ends = np.concatenate([[np.inf], intercepts, [-np.inf]])
 
     def by_hand() -> tuple[Any, ...]:
-        upper, lower = special.expit(ends[level] + eta), special.expit(ends[level + 1] + eta)
+        upper, lower = expit(ends[level] + eta), expit(ends[1:][level] + eta)
         cell = upper - lower
         rise, fall = upper * (1 - upper) / cell, lower * (1 - lower) / cell
         slopes = np.bincount(level, rise, 6)[1:] - np.bincount(level, fall, 6)[:-1]

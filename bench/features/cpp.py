@@ -72,8 +72,7 @@ def scalar_row(title: str, name: str, draw: Draw, naive: bool = False) -> Featur
             if hasattr(library(), f"{prefix}_{name}"):
                 yield label, loop(f"{prefix}_{name}", x, y, np.empty(n))
 
-    goals = dict.fromkeys(labels.values(), 1)
-    return Feature("C++ scalar calls", f"{title}, scalar", contenders, (100_000,), goals=goals)
+    return Feature("C++ scalar calls", f"{title}, scalar", contenders, (100_000,))
 
 
 def array_row(title: str, name: str, draw: Draw, python: Callable[..., Call]) -> Feature:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 import stablelik as sl
-from harness import OURS, Contenders, Feature
+from harness import OURS, Contenders, Feature, floor
 
 BY_HAND = "NumPy and SciPy"
 SIZES = (8, 1_000, 1_000_000)
@@ -20,26 +20,38 @@ def residual_row(function: str, dist: str, spread: float = 1.0) -> Feature:
         noise = spread * scale * rng.normal(size=n)
         y = prediction + noise if dist == "normal" else prediction * np.exp(noise)
         below = y < lloq
-        obs, exact = sl.Observations.from_limits(y, lloq=lloq, below=below), ~below
+        obs = sl.Observations.from_limits(y, lloq=lloq, below=below)
+        censored, exact = np.flatnonzero(below), np.flatnonzero(~below)
+        seen = y[exact]
 
-        def cdf(values: Any, where: Any = ...) -> Any:
-            centre = prediction[where]
-            z = (values - centre if dist == "normal" else np.log(values / centre)) / scale[where]
+        def z(values: Any, centre: Any, scale: Any) -> Any:
+            return (values - centre if dist == "normal" else np.log(values / centre)) / scale
+
+        def cdf(z: Any) -> Any:
             return -np.expm1(-np.exp(z)) if dist == "weibull" else special.ndtr(z)
 
         def conditional() -> Any:
-            scores, at_limit = np.full(n, np.nan), cdf(lloq, exact)
-            scores[exact] = special.ndtri((cdf(y[exact], exact) - at_limit) / (1 - at_limit))
+            scores, parameters = np.full(n, np.nan), (prediction[exact], scale[exact])
+            at_limit = cdf(z(lloq, *parameters))
+            scores[exact] = special.ndtri((cdf(z(seen, *parameters)) - at_limit) / (1 - at_limit))
             return scores
 
         def randomized() -> Any:
-            return special.ndtri(cdf(obs.upper) * np.where(below, rng.random(n), 1.0))
+            """It draws for the censored records alone, and a normal error is its own score."""
+            scores, draws = z(obs.upper, prediction, scale), rng.random(censored.size)
+            if dist == "weibull":
+                shares = cdf(scores)
+                shares[censored] *= draws
+                return special.ndtri(shares)
+            scores[censored] = special.ndtri(cdf(scores[censored]) * draws)
+            return scores
 
         ours = getattr(sl.residuals, function)
         options = {"rng": rng} if function == "randomized" else {}
         by_hand = {"conditional": conditional, "randomized": randomized}
         yield OURS, lambda: ours(obs, prediction, scale, dist=dist, **options)
-        yield BY_HAND, by_hand.get(function, lambda: cdf(lloq))
+        yield BY_HAND, by_hand.get(function, lambda: cdf(z(lloq, prediction, scale)))
+        yield from floor(obs.lower, obs.upper, prediction, scale)
 
     name = f"{function}, {dist}" + ("" if spread == 1 else f", scale {spread:g} times too small")
     return Feature("Residuals", name, contenders, SIZES)

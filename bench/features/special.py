@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 import stablelik as sl
-from harness import FLOOR, OURS, SHARE_OF_GOAL, Contenders, Feature
-from peers import mkl, torch_peer
+from harness import OURS, SHARE_OF_GOAL, Contenders, Feature, floor
+from peers import MKL_DIRECT, mkl, torch_peer
 
 Draw = Callable[[int, np.random.Generator], Any]
 
@@ -41,6 +41,8 @@ def ufunc_row(
             yield name, partial(function, x)
         if others is not None:
             yield from others(x)
+        if isinstance(x, np.ndarray) and x.dtype == np.float64:
+            yield from floor(x)
 
     return Feature(section, options.pop("name", ours.__name__), contenders, **options)
 
@@ -59,6 +61,7 @@ def logdiffexp(n: int, rng: np.random.Generator) -> Contenders:
     b = a + negative(n, rng)
     yield OURS, lambda: sl.special.logdiffexp(a, b)
     yield "NumPy, naive", lambda: np.log(np.exp(a) - np.exp(b))
+    yield from floor(a, b)
 
 
 def sum_row(name: str, shape: Callable[[int], Any], axis: int | None, **options: Any) -> Feature:
@@ -66,19 +69,23 @@ def sum_row(name: str, shape: Callable[[int], Any], axis: int | None, **options:
         x = wide_normal(n, rng).reshape(shape(n))
         yield OURS, lambda: sl.sum(x, axis)
         yield "np.sum", lambda: np.sum(x, axis)
+        yield from floor(x, results=0)
 
-    return Feature("Sums", name, contenders, goals={"np.sum": 1}, **options)
+    return Feature("Sums", name, contenders, **options)
 
 
+OVER_MKL = {MKL_DIRECT: 1.5 * SHARE_OF_GOAL, (MKL_DIRECT, 1_000_000): 1.5 * SHARE_OF_GOAL}
 row = partial(ufunc_row, "Special functions")
 FEATURES = [
     row(
         sl.special.log_ndtr,
         wide_normal,
-        {"SciPy": special.log_ndtr, FLOOR: np.negative},
+        {"SciPy": special.log_ndtr},
         normal_peers("log_ndtr", "vdCdfNorm", "vdLn"),
-        yardsticks=(FLOOR,),
-        goals={("SciPy", 1_000_000): 10 * SHARE_OF_GOAL},
+        goals={
+            ("SciPy", 1_000_000): 10 * SHARE_OF_GOAL,
+            (MKL_DIRECT, 1_000_000): 2 if SHARE_OF_GOAL == 1 else 1.5,
+        },
     ),
     row(
         sl.special.erfcx,
@@ -87,7 +94,13 @@ FEATURES = [
         normal_peers("erfcx", "vdErfcx"),
         goals={("SciPy", 1_000_000): 10 * SHARE_OF_GOAL},
     ),
-    row(sl.special.ndtr, wide_normal, {"SciPy": special.ndtr}, normal_peers("ndtr", "vdCdfNorm")),
+    row(
+        sl.special.ndtr,
+        wide_normal,
+        {"SciPy": special.ndtr},
+        normal_peers("ndtr", "vdCdfNorm"),
+        goals=OVER_MKL,
+    ),
     row(
         sl.special.inverse_mills,
         wide_normal,
@@ -98,6 +111,7 @@ FEATURES = [
         probability,
         {"SciPy": special.ndtri},
         normal_peers("ndtri", "vdCdfNormInv"),
+        goals=OVER_MKL,
     ),
     row(
         sl.special.ndtri_exp,
@@ -110,9 +124,8 @@ FEATURES = [
         wide_normal,
         {"NumPy": np.expm1},
         normal_peers("expm1", "vdExpm1"),
-        goals={"NumPy": 1},
     ),
-    row(sl.special.expm1_kahan, wide_normal, {"NumPy": np.expm1}, goals={"NumPy": 1}),
+    row(sl.special.expm1_kahan, wide_normal, {"NumPy": np.expm1}, yardsticks=("NumPy",)),
     row(sl.special.log1pexp, wide_normal, {"NumPy, naive": lambda x: np.log1p(np.exp(x))}),
     row(sl.special.log1mexp, negative, {"NumPy, naive": lambda x: np.log(1 - np.exp(x))}),
     Feature("Special functions", "logdiffexp", logdiffexp),
@@ -124,7 +137,11 @@ FEATURES = [
 
 # The quickest way to write each with NumPy and SciPy, however inaccurate in the tails.
 PLAIN: dict[str, tuple[Callable[[Any], Any], ...]] = {
-    "logit": (special.expit, lambda x: 0.25 / np.cosh(0.5 * x) ** 2, special.logit),
+    "logit": (
+        lambda x: 1 / (1 + np.exp(-x)),
+        lambda x: 0.25 / np.cosh(0.5 * x) ** 2,
+        lambda p: np.log(p / (1 - p)),
+    ),
     "probit": (special.ndtr, lambda x: np.exp(-0.5 * x * x) * 0.3989422804014327, special.ndtri),
     "loglog": (
         lambda x: np.exp(-np.exp(-x)),
@@ -142,16 +159,27 @@ PLAIN: dict[str, tuple[Callable[[Any], Any], ...]] = {
         lambda p: np.tan(np.pi * (p - 0.5)),
     ),
 }
+#: Where a logarithm simplifies.
+PLAIN_LOGS: dict[str, Callable[[Any], Any]] = {
+    "logit.logcdf": lambda x: -np.log1p(np.exp(-x)),
+    "probit.logpdf": lambda x: -0.5 * x * x - 0.9189385332046727,
+    "loglog.logcdf": lambda x: -np.exp(-x),
+    "loglog.logpdf": lambda x: -x - np.exp(-x),
+    "cloglog.logpdf": lambda x: x - np.exp(x),
+    "cauchit.logpdf": lambda x: -1.1447298858494002 - np.log(1 + x * x),
+}
 
 
 def link_rows(name: str) -> list[Feature]:
     link, (cdf, pdf, ppf) = sl.links.get(name), PLAIN[name]
+    logcdf = PLAIN_LOGS.get(f"{name}.logcdf", lambda x: np.log(cdf(x)))
+    logpdf = PLAIN_LOGS.get(f"{name}.logpdf", lambda x: np.log(pdf(x)))
     link_row = partial(ufunc_row, "Links", sizes=(8, 1_000, 1_000_000))
     return [
         link_row(link.cdf, wide_normal, {"naive": cdf}),
-        link_row(link.logcdf, wide_normal, {"naive": lambda x: np.log(cdf(x))}),
+        link_row(link.logcdf, wide_normal, {"naive": logcdf}),
         link_row(link.pdf, wide_normal, {"naive": pdf}),
-        link_row(link.logpdf, wide_normal, {"naive": lambda x: np.log(pdf(x))}),
+        link_row(link.logpdf, wide_normal, {"naive": logpdf}),
         link_row(link.ppf, probability, {"naive": ppf}),
     ]
 

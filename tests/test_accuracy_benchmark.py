@@ -3,10 +3,12 @@
 import csv
 import math
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import stablelik as sl
 from stablelik.accuracy.__main__ import main
 from stablelik.accuracy.families import table
 
@@ -199,3 +201,13 @@ def test_edited_cases_are_refused(cases, score, tmp_path):
     path = shutil.copytree(cases, tmp_path / "edited") / f"{FUNCTION}.csv"
     path.write_bytes(path.read_bytes().replace(b",5e-324,", b",0,"))
     assert "not as 'export' wrote it" in score("\n".join(answers(cases)), folder=path.parent)
+
+
+def test_cases_exported_by_the_first_release_are_still_scored(score):
+    folder, name = Path(__file__).parent / "stored/cases-0.1.0", "special.log_ndtr.csv"
+    rows = read(folder / name)
+    ours = sl.special.log_ndtr([float.fromhex(row["x_hex"]) for row in rows]).tolist()
+    lines = [f"{row['version']},{row['case']},{x!r}" for row, x in zip(rows, ours, strict=True)]
+    scored = score("\n".join(["version,case,answer", *lines]), name=name, folder=folder)
+    assert set(scored) == {row["region"] for row in rows}
+    assert 0 < max(float(row["worst"]) for row in scored.values()) <= 2

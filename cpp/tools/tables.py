@@ -101,9 +101,9 @@ def counts() -> str:
 
 def normal() -> str:
     """Three tables on one grid. It is fine where Phi(-x) itself, which falls fast, is tabulated."""
-    low, split, high, coarse, fine = -40, 8, 39, 8, 64
-    below, above = evenly(low, 0, coarse), evenly(0, split, fine)
-    far = evenly(split, high, coarse)
+    low, steep, split, high, coarse, fine = -40, 8, 10, 39, 8, 64
+    below, far = evenly(low, 0, coarse), evenly(split, high, coarse)
+    above = evenly(0, steep, fine), evenly(steep, split, 2 * fine)
     cdf = cache(mp.ncdf)
 
     def log_cdf(x: mp.mpf) -> mp.mpf:
@@ -113,27 +113,27 @@ def normal() -> str:
         return mp.npdf(x) / cdf(x)
 
     body = (
-        constants(normal_low=low, normal_split=split, normal_high=high)
-        + "/// The points in a unit: fine from 0 to the split, and coarse on either side.\n"
+        constants(normal_low=low, normal_steep=steep, normal_split=split, normal_high=high)
+        + "/// Points in a unit: fine from 0, twice that where steep, elsewhere coarse.\n"
         + constants(normal_coarse=coarse, normal_fine=fine)
         + piecewise(
             "log_ndtr_rows",
             "log Phi(x), and from the split the m in log Phi(x) = -phi(x) (1 + m) / x.",
             Span(log_cdf, below),
-            Span(log_cdf, above),
+            *(Span(log_cdf, points) for points in above),
             Span(lambda x: -x * log_cdf(x) / mp.npdf(x) - 1, far, added_to=1),
         )
         + piecewise(
             "normal_slope_rows",
             "s = phi(x) / Phi(x): s + x below 0, s up to the split, and then s / phi(x).",
             Span(lambda x: slope(x) + x, below),
-            Span(slope, above),
+            *(Span(slope, points) for points in above),
             Span(lambda x: 1 / cdf(x), far),
         )
         + piecewise(
             "normal_tail_rows",
             "Phi(-x) from 0, and from the split Phi(-x) / phi(x).",
-            Span(lambda x: cdf(-x), above),
+            *(Span(lambda x: cdf(-x), points) for points in above),
             Span(lambda x: cdf(-x) / mp.npdf(x), far),
         )
     )

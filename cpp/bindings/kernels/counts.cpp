@@ -1,7 +1,7 @@
 #include "../registry.hpp"
 #include "stablelik/array/block.hpp"
 #include "stablelik/math/xlogy.hpp"
-#include "stablelik/models/binomial_link.hpp"
+#include "stablelik/models/bernoulli.hpp"
 #include "stablelik/models/poisson.hpp"
 
 namespace stablelik::STABLELIK_TARGET {

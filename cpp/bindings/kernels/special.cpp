@@ -7,18 +7,6 @@
 namespace stablelik::STABLELIK_TARGET {
 namespace {
 
-/// log_ndtr and its derivatives, for automatic differentiation.
-template <int Order>
-struct LogNdtrCurve {
-  static constexpr int inputs = 1, outputs = Order + 1;
-
-  static STABLELIK_INLINE void compute(const Pack* in, Pack* out) noexcept {
-    const Curve<Pack> curve = normal_log_cdf<Order>(in[0]);
-    const Pack fields[] = {curve.value, curve.slope, curve.curvature};
-    for (int i = 0; i < outputs; ++i) out[i] = fields[i];
-  }
-};
-
 /// A link of the chain rule: 0 if either factor is, though the other be infinite or NaN.
 STABLELIK_INLINE Pack chain_product(const Pack& a, const Pack& b) noexcept {
   return select(b == 0.0, 0.0, absorbing_product(a, b));
@@ -37,11 +25,11 @@ void register_special(Registry& registry) {
   registry.add({"expm1_kahan"}, unary_kernel<expm1_kahan<Pack>>());
   registry.add({"log1pexp"}, two_step_kernel<Log1pExp<Pack>>());
   registry.add({"log1mexp"}, two_step_kernel<Log1mExp<Pack>>());
-  registry.add({"logdiffexp"}, binary_kernel<logdiffexp<Pack>>());
+  registry.add({"logdiffexp"}, binary_kernel_with<UsualLogDiffExp<Pack>, logdiffexp<Pack>>());
 
   registry.add({"log_ndtr", "0"}, two_step_kernel<LogNdtr<Pack>>());
-  registry.add({"log_ndtr", "1"}, function_kernel<LogNdtrCurve<1>>());
-  registry.add({"log_ndtr", "2"}, function_kernel<LogNdtrCurve<2>>());
+  registry.add({"log_ndtr", "1"}, two_step_kernel<NormalLogCdf<1, true, Pack>, 2>());
+  registry.add({"log_ndtr", "2"}, two_step_kernel<NormalLogCdf<2, true, Pack>, 3>());
   registry.add({"chain_product"}, binary_kernel<chain_product>());
 
   registry.add({"identity"}, identity_kernel);

@@ -80,8 +80,8 @@ class Positions:
         return np.where(x < 0, self.left.decay_length(abs(x)), self.right.decay_length(abs(x)))
 
 
-_EXPONENTIAL = Tail("exponential", 745, 1e6, (np.log(2) / 2, 900 * np.log(2)))
-_NORMAL = Tail("normal", 38.6, 1e6, (1, 44))
+_EXPONENTIAL = Tail("exponential", 745, 1e6, (np.log(2) / 2, 38, 900 * np.log(2)))
+_NORMAL = Tail("normal", 38.6, 1e6, (1, 8, 10, 39, 40, 44))
 _DOUBLE_EXPONENTIAL = Tail("double exponential", 6.62, 709, (6, np.log(700)))
 _POWER = Tail("power", 1e4, 1e12, (2**0.5 - 1, 1, 2, 2**0.5 + 1))
 

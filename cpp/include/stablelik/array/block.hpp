@@ -1,32 +1,12 @@
-// Turns a formula (see models/record.hpp) into a Kernel: the loop over the packs of a block.
+// Turns a model (see models/record.hpp) into a Kernel: the loop over the packs of a block.
 #pragma once
 
 #include "stablelik/array/selection.hpp"
+#include "stablelik/array/shortcut.hpp"
 #include "stablelik/models/record.hpp"
 #include "stablelik/simd/pack.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
-
-template <int Count, class V>
-STABLELIK_INLINE void load_columns(V* packs, const double* const* columns,
-                                   std::size_t at) noexcept {
-  STABLELIK_UNROLL(16)
-  for (int i = 0; i < Count; ++i) packs[i] = V::load(columns[i] + at);
-}
-
-template <int Count, class V>
-STABLELIK_INLINE void store_columns(const V* packs, double* const* columns,
-                                    std::size_t at) noexcept {
-  STABLELIK_UNROLL(16)
-  for (int i = 0; i < Count; ++i) packs[i].store(columns[i] + at);
-}
-
-/// The processor's own prefetcher rests while a kernel works on records that it has already read.
-template <int Count>
-STABLELIK_INLINE void prefetch_next_block(const double* const* columns, std::size_t at) noexcept {
-  STABLELIK_UNROLL(16)
-  for (int i = 0; i < Count; ++i) prefetch<Pack>(columns[i] + at, block_size);
-}
 
 /// Keeps the first rule that one record breaks.
 struct FirstViolation {
@@ -39,88 +19,6 @@ struct FirstViolation {
     if (!holds && found.rule == nullptr) found = {rule, input, true};
   }
 };
-
-/// Whether a result is NaN though none of its arguments is.
-template <int Inputs>
-STABLELIK_INLINE bool is_invalid(const Pack& result, const Pack* arguments) noexcept {
-  Mask<Pack> invalid = is_nan(result);
-  if (STABLELIK_LIKELY(!any(invalid))) return false;
-  for (int i = 0; i < Inputs; ++i) invalid = invalid && !is_nan(arguments[i]);
-  return any(invalid);
-}
-
-/// Fails where the first output is invalid.
-template <class Formula>
-STABLELIK_FUSED STABLELIK_NOINLINE bool run_function(const double* const* in, double* const* out,
-                                                     std::size_t n) noexcept {
-  bool valid = true;
-  for (std::size_t at = 0; at < n; at += Pack::size) {
-    Pack arguments[Formula::inputs], results[Formula::outputs];
-    load_columns<Formula::inputs>(arguments, in, at);
-    Formula::compute(arguments, results);
-    if (is_invalid<Formula::inputs>(results[0], arguments)) valid = false;
-    store_columns<Formula::outputs>(results, out, at);
-  }
-  return valid;
-}
-
-template <class Function, class = void>
-inline constexpr bool is_partial = false;
-template <class Function>
-inline constexpr bool is_partial<Function, std::void_t<decltype(Function::partial)>> = true;
-
-/// The same for a function in two steps (see math/steps.hpp).
-template <class Function>
-STABLELIK_FUSED STABLELIK_NOINLINE bool run_two_steps(const double* const* in, double* const* out,
-                                                      std::size_t n) noexcept {
-  const double* const source = in[0];
-  double* const target = out[0];
-  Function steps[2];
-  bool valid = true;
-  for (std::size_t at = 0, turn = 0; at <= n; at += Pack::size, turn ^= 1) {
-    if (at < n) steps[turn].prepare(Pack::load(source + at));
-    if (at == 0) continue;
-    const Pack argument = Pack::load(source + at - Pack::size);
-    const Pack result = steps[turn ^ 1].finish(argument);
-    if (is_partial<Function> && is_invalid<1>(result, &argument)) valid = false;
-    result.store(target + at - Pack::size);
-  }
-  return valid;
-}
-
-template <class Function>
-constexpr Kernel two_step_kernel() noexcept {
-  return {1, 1, Pack::size, run_two_steps<Function>, nullptr};
-}
-
-template <class Formula>
-constexpr Kernel function_kernel() noexcept {
-  return {Formula::inputs, Formula::outputs, Pack::size, run_function<Formula>, nullptr};
-}
-
-/// A plain function of packs, as a formula.
-template <auto Function, int... Input>
-struct Elementwise {
-  static constexpr int inputs = sizeof...(Input), outputs = 1;
-
-  static STABLELIK_INLINE void compute(const Pack* in, Pack* out) noexcept {
-    out[0] = Function(in[Input]...);
-  }
-};
-
-// The parameter's type picks among a function's overloads.
-template <Pack (*Function)(const Pack&) noexcept>
-constexpr Kernel unary_kernel() noexcept {
-  return function_kernel<Elementwise<Function, 0>>();
-}
-template <Pack (*Function)(const Pack&, const Pack&) noexcept>
-constexpr Kernel binary_kernel() noexcept {
-  return function_kernel<Elementwise<Function, 0, 1>>();
-}
-template <Pack (*Function)(const Pack&, const Pack&, const Pack&) noexcept>
-constexpr Kernel ternary_kernel() noexcept {
-  return function_kernel<Elementwise<Function, 0, 1, 2>>();
-}
 
 template <class Formula, class = void>
 inline constexpr bool has_cases = false;
@@ -136,6 +34,12 @@ template <class Formula, class = void>
 inline constexpr bool is_refined = false;
 template <class Formula>
 inline constexpr bool is_refined<Formula, std::void_t<typename Formula::Finer>> = true;
+
+template <class Formula, class = void>
+inline constexpr bool has_costly_part = false;
+template <class Formula>
+inline constexpr bool
+    has_costly_part<Formula, std::void_t<decltype(Formula::First::part_outputs)>> = true;
 
 /// A rare case with many live values may ask for a pack of fewer `registers`. On a whole pack, its
 /// spills could overflow a small stack.
@@ -181,7 +85,10 @@ STABLELIK_FUSED STABLELIK_NOINLINE bool run_packs(const double* const* in, doubl
     [[maybe_unused]] Pack results[Model::outputs];
     load_columns<Model::inputs>(arguments, in, at);
     if constexpr (Checked) {
-      if (n == block_size) prefetch_next_block<Model::inputs>(in, at);
+      if (n == block_size) {
+        prefetch_next_block<Model::inputs>(in, at);
+        prefetch_next_block<Model::outputs, true>(out, at);
+      }
       Model::check(arguments, require);
     }
     if constexpr (is_refined<Model>) {
@@ -210,11 +117,79 @@ STABLELIK_FUSED STABLELIK_NOINLINE bool run_packs(const double* const* in, doubl
   return all(require.holds);
 }
 
+/// The same for cases whose first has a costly part. The first loop prefetches the inputs and
+/// the last the outputs, so that memory is seldom idle.
+template <class Model, bool Checked>
+STABLELIK_FUSED STABLELIK_NOINLINE bool run_around_part(const double* const* in, double* const* out,
+                                                        std::size_t n, Selection& others) noexcept {
+  using First = typename Model::First;
+  const bool streaming = Checked && n == block_size;
+  Columns<First::part_outputs> part;
+  Scratch<double[block_size]> arguments;
+  Mask<Pack> needs_part[block_size / Pack::size];
+  double* next = part.at[0];
+  bool valid = true;
+  for (std::size_t at = 0; at < n; at += Pack::size) {
+    if (streaming) prefetch_next_block<Model::inputs>(in, at);
+    Pack record[Model::inputs];
+    load_columns<Model::inputs>(record, in, at);
+    Beginning<Pack> beginning;
+    if (STABLELIK_LIKELY(First::begin_quickly(record, beginning))) {
+      others.add(0);
+    } else {
+      load_columns<Model::inputs>(record, in, at);
+      Conjunction<Pack> require;
+      if constexpr (Checked) Model::check(record, require);
+      valid = valid && all(require.holds);
+      others.add(~First::applies(record).lanes());
+      if (others.has_whole_pack(at / Pack::size)) continue;
+      beginning = First::begin(record);
+    }
+    if constexpr (Model::outputs > 1) beginning.argument.store(*arguments + at);
+    if (!all(beginning.needs_part)) First::value_without_part(record, beginning).store(out[0] + at);
+    needs_part[at / Pack::size] = beginning.needs_part;
+    // Unlike a test of each pack alone, this one is predictable.
+    if (next != part.at[0] || any(beginning.needs_part)) {
+      next = collect(beginning.needs_part, beginning.argument, next);
+    }
+  }
+
+  const auto count = static_cast<std::size_t>(next - part.at[0]);
+  if (count == 0 && Model::outputs == 1) return valid;
+  if (count > 0) {
+    Pack(0.0).store(next);
+    run_two_steps<typename First::template Part<Pack>, First::part_outputs>(
+        part.at, part.at, (count + Pack::size - 1) / Pack::size * Pack::size);
+  }
+
+  for (std::size_t at = 0, from = 0; at < n; at += Pack::size) {
+    if (streaming) prefetch_next_block<Model::outputs, true>(out, at);
+    if (others.has_whole_pack(at / Pack::size)) continue;
+    const Mask<Pack> needed = needs_part[at / Pack::size];
+    Pack results[Model::outputs], found[] = {Pack::load(out[0] + at), 0.0, 0.0};
+    if (count > 0) from = restore(needed, part, from, found);
+    results[0] = found[0];
+    if constexpr (Model::outputs > 1) {
+      Pack record[Model::inputs];
+      load_columns<Model::inputs>(record, in, at);
+      First::derivatives(record, Beginning<Pack>{Pack::load(*arguments + at), needed},
+                         Curve<Pack>{found[0], found[1], found[2]}, results);
+    }
+    store_columns<Model::outputs>(results, out, at);
+  }
+  return valid;
+}
+
 template <class Model, bool Checked>
 bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept {
   if constexpr (is_refined<Model>) run_model<typename Model::Rough, false>(in, out, n);
   Selection others;
-  const bool valid = run_packs<Model, Checked>(in, out, n, others);
+  bool valid = true;
+  if constexpr (has_costly_part<Model>) {
+    valid = run_around_part<Model, Checked>(in, out, n, others);
+  } else {
+    valid = run_packs<Model, Checked>(in, out, n, others);
+  }
   if constexpr (is_refined<Model>) {
     constexpr auto refine = run_model<typename Model::Finer, false>;
     if (!others.is_empty()) others.template run<Model::inputs, 1>(refine, in, out);
@@ -241,7 +216,11 @@ Violation diagnose_model(const double* record, const double*) noexcept {
 
 template <class Model>
 constexpr Kernel model_kernel() noexcept {
-  return {Model::inputs, Model::outputs, Pack::size, run_model<Model>, diagnose_model<Model>};
+  Kernel kernel{Model::inputs, Model::outputs, Pack::size, run_model<Model>, diagnose_model<Model>};
+  using Shortcut = typename ShortcutOf<Model, Pack>::Type;
+  if constexpr (!std::is_void_v<Shortcut>)
+    kernel.run = run_shortcut_first<Shortcut, run_model<Model>>;
+  return kernel;
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -6,17 +6,45 @@
 
 namespace stablelik::STABLELIK_TARGET {
 
-/// Room for a block. The columns are staggered, so that they fall in different sets of the cache.
+/// Room for a block and a pack more. The columns are staggered, so that they fall in different sets
+/// of the cache.
 template <int Count>
 struct Columns {
-  Scratch<double[Count][block_size + 8]> room;
-  double (*const storage)[block_size + 8] = *room;
+  Scratch<double[Count][block_size + 40]> room;
+  double (*const storage)[block_size + 40] = *room;
   double* at[Count];
 
   Columns() noexcept {
     for (int i = 0; i < Count; ++i) at[i] = storage[i];
   }
 };
+
+/// Stores the chosen lanes one after another, and returns the place after them. A whole register's
+/// room is written beyond that.
+STABLELIK_INLINE double* collect(const Mask<Pack>& chosen, const Pack& x, double* packed) noexcept {
+  STABLELIK_UNROLL(4)
+  for (std::size_t i = 0; i < Pack::size / Register::size; ++i) {
+    const ChosenLanes lanes(static_cast<unsigned>(chosen.part[i].mask()));
+    lanes.collect(x.part[i], packed);
+    packed += lanes.count();
+  }
+  return packed;
+}
+
+/// The reverse, from the place `from` in each of some columns, over what x holds.
+template <int Count>
+STABLELIK_INLINE std::size_t restore(const Mask<Pack>& chosen, const Columns<Count>& packed,
+                                     std::size_t from, Pack* x) noexcept {
+  STABLELIK_UNROLL(4)
+  for (std::size_t i = 0; i < Pack::size / Register::size; ++i) {
+    const ChosenLanes lanes(static_cast<unsigned>(chosen.part[i].mask()));
+    STABLELIK_UNROLL(3)
+    for (int j = 0; j < Count; ++j)
+      x[j].part[i] = lanes.restore(packed.storage[j] + from, x[j].part[i]);
+    from += lanes.count();
+  }
+  return from;
+}
 
 /// Some of a block's records, packed side by side.
 class Selection {
@@ -29,6 +57,7 @@ class Selection {
     all_ &= lanes;
   }
 
+  bool has_whole_pack(std::size_t pack) const noexcept { return packs_[pack] == every_lane; }
   bool is_empty() const noexcept { return any_ == 0; }
   bool is_whole() const noexcept { return all_ == every_lane; }
 
@@ -41,7 +70,9 @@ class Selection {
     const std::size_t count =
         each_register([&](ChosenLanes chosen, std::size_t at, std::size_t to) {
           STABLELIK_UNROLL(16)
-          for (int i = 0; i < Inputs; ++i) chosen.collect(in[i] + at, packed.storage[i] + to);
+          for (int i = 0; i < Inputs; ++i) {
+            chosen.collect(Register::load_unaligned(in[i] + at), packed.storage[i] + to);
+          }
         });
     std::size_t padded = count;
     for (; padded % Pack::size != 0; ++padded) {
@@ -51,7 +82,8 @@ class Selection {
     each_register([&](ChosenLanes chosen, std::size_t at, std::size_t from) {
       STABLELIK_UNROLL(16)
       for (int i = 0; i < Outputs; ++i) {
-        chosen.restore(packed.storage[Inputs + i] + from, out[i] + at);
+        chosen.restore(packed.storage[Inputs + i] + from, Register::load_unaligned(out[i] + at))
+            .store_unaligned(out[i] + at);
       }
     });
   }

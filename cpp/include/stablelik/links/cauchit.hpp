@@ -10,64 +10,97 @@ namespace stablelik::STABLELIK_TARGET {
 
 struct Cauchit : SymmetricLink<Cauchit> {
   template <class V>
-  static STABLELIK_INLINE V cdf(const V& x) noexcept {
-    const V tail = acute_half_turns<V>(1.0, abs(x));
-    return select(x > 0.0, 1.0 - tail, tail);
-  }
+  struct Cdf : OneStep {
+    STABLELIK_INLINE V finish(const V& x) const noexcept {
+      const V tail = acute_half_turns<V>(1.0, abs(x));
+      return select(x > 0.0, 1.0 - tail, tail);
+    }
+  };
 
   template <class V>
-  static STABLELIK_INLINE V pdf(const V& x) noexcept {
-    const Direction<V> to = direction(x);
-    return to.run * inverse_pi / to.norm() * to.run;
-  }
+  struct Pdf : OneStep {
+    STABLELIK_INLINE V finish(const V& x) const noexcept {
+      const Direction<V> to = direction(x);
+      return to.run * inverse_pi / to.norm() * to.run;
+    }
+  };
 
   /// tan(pi (p - 1/2)), which is -cot(pi p), from whichever angle is below pi / 4.
   template <class V>
-  static STABLELIK_INLINE V ppf(const V& p) noexcept {
-    const V offset = p - 0.5;
-    const Mask<V> central = abs(offset) < 0.25;
-    const V angle = select(central, abs(offset), select(p > 0.5, 1.0 - p, abs(p))) * pi;
-    const V product = angle_times_cotangent(angle);
-    const V size = select(central, angle, product) / select(central, product, angle);
-    return select(p >= 0.0 && p <= 1.0, flip_sign(size, offset), not_a_number);
-  }
+  struct Ppf : OneStep {
+    static constexpr bool partial = true;
+
+    STABLELIK_INLINE V finish(const V& p) const noexcept {
+      const V offset = p - 0.5;
+      const Mask<V> central = abs(offset) < 0.25;
+      const V angle = select(central, abs(offset), select(p > 0.5, 1.0 - p, abs(p))) * pi;
+      const V product = angle_times_cotangent(angle);
+      const V size = select(central, angle, product) / select(central, product, angle);
+      return select(p >= 0.0 && p <= 1.0, flip_sign(size, offset), not_a_number);
+    }
+  };
+
+  template <int Order, class V>
+  struct LogCdf {
+    V tail;
+
+    STABLELIK_INLINE void prepare(const V& x) noexcept { tail = acute_half_turns<V>(1.0, abs(x)); }
+    STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+      const V below = select(x > 0.0, 1.0 - tail, tail);
+      Curve<V> curve{log_near_one<V>(below, select(x > 0.0, -tail, tail - 1.0))};
+      if constexpr (Order >= 1) {
+        const Direction<V> to = direction(x);
+        const V scaled = to.run / to.norm();
+        curve.slope = absorbing_product<V>(scaled, to.run * inverse_pi / max(below, 0x1p-1074));
+        if constexpr (Order >= 2) {
+          curve.curvature = -curve.slope * mul_add(scaled * 2.0, to.rise, curve.slope);
+        }
+      }
+      return curve;
+    }
+  };
 
   template <int Order, class V>
   static STABLELIK_FUSED STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
-    const V tail = acute_half_turns<V>(1.0, abs(x));
-    const V below = select(x > 0.0, 1.0 - tail, tail);
-    Curve<V> curve{log_near_one<V>(below, select(x > 0.0, -tail, tail - 1.0))};
-    if constexpr (Order >= 1) {
-      const Direction<V> to = direction(x);
-      const V scaled = to.run / to.norm();
-      curve.slope = absorbing_product<V>(scaled, to.run * inverse_pi / max(below, 0x1p-1074));
-      if constexpr (Order >= 2) {
-        curve.curvature = -curve.slope * mul_add(scaled * 2.0, to.rise, curve.slope);
-      }
-    }
-    return curve;
+    return in_two_steps<LogCdf<Order, V>>(x);
   }
 
   template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
-    const Mask<V> huge = abs(x) > 0x1p500;
-    const V logarithm = log<V>(select(huge, abs(x), mul_add(x, x, 1.0)));
-    Curve<V> curve{mul_sub(logarithm, select(huge, -2.0, -1.0), log_pi)};
-    if constexpr (Order >= 1) {
-      const Direction<V> to = direction(x);
-      const V scaled = to.run / to.norm();
-      curve.slope = scaled * to.rise * -2.0;
-      if constexpr (Order >= 2) {
-        curve.curvature = scaled * scaled * ((to.rise - to.run) * (to.rise + to.run) * 2.0);
+  struct LogPdf : OneStep {
+    STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+      const Mask<V> huge = abs(x) > 0x1p500;
+      const V logarithm = log<V>(select(huge, abs(x), mul_add(x, x, 1.0)));
+      Curve<V> curve{mul_sub(logarithm, select(huge, -2.0, -1.0), log_pi)};
+      if constexpr (Order >= 1) {
+        const Direction<V> to = direction(x);
+        const V scaled = to.run / to.norm();
+        curve.slope = scaled * to.rise * -2.0;
+        if constexpr (Order >= 2) {
+          curve.curvature = scaled * scaled * ((to.rise - to.run) * (to.rise + to.run) * 2.0);
+        }
       }
+      return curve;
     }
-    return curve;
-  }
+  };
 
   template <class V>
   static STABLELIK_INLINE V cell(const V& lower, const V& upper, const V& width) noexcept {
     return angle_between(direction(lower), direction(upper), width).cell;
   }
+
+  template <class V>
+  struct UsualLogCell {
+    V cell, cell_minus_one;
+
+    STABLELIK_INLINE void prepare(const V& lower, const V& upper, const V& width) noexcept {
+      const Angle<V> angle = angle_between(direction(lower), direction(upper), width);
+      cell = angle.cell, cell_minus_one = angle.cell_minus_one;
+    }
+    STABLELIK_INLINE bool finish(V& value) const noexcept {
+      value = log_near_one(cell, cell_minus_one);
+      return all(cell >= least_angle);
+    }
+  };
 
   template <int Order, class V>
   static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
@@ -105,7 +138,7 @@ struct Cauchit : SymmetricLink<Cauchit> {
         terms.d2_lower_upper = -(terms.d_lower * terms.d_upper);
       }
     }
-    const Mask<V> vanishing = angle.cell < 0x1p-1000;
+    const Mask<V> vanishing = angle.cell < least_angle;
     if (any(vanishing)) {
       const Mask<V> narrow = width < min(abs(lower), abs(upper)) * 0x1p-60 + 0x1p-60;
       set_to_density_times_width<Order>(terms, vanishing && narrow, lower, width);
@@ -115,6 +148,9 @@ struct Cauchit : SymmetricLink<Cauchit> {
   }
 
  private:
+  /// Below this, a cell has lost digits to underflow.
+  static constexpr double least_angle = 0x1p-1000;
+
   /// (1, x) times a power of two that brings it below 4, so that no product overflows. An infinite
   /// x gives (0, +-4).
   template <class V>

@@ -1,14 +1,17 @@
 // The cell F(upper) - F(lower) of any link, its log, and the derivatives of that log.
 //
-// A link is a struct of static templates over the lane type:
+// A link is a struct derived from LinkBase, with templates over the lane type:
 //   symmetric                        whether F(-x) = 1 - F(x)
-//   cdf, sf, pdf, ppf                values
-//   log_cdf, log_sf, log_pdf<Order>  curves
+//   Cdf, Sf, Pdf, Ppf                values, as functions in two steps (see math/steps.hpp)
+//   LogCdf, LogSf, LogPdf<Order>     curves, likewise
 //   cell(lower, upper, width)        for lower <= upper and width >= 0, infinite if one end is
 //   log_cell<Order>(the same)        CellDerivatives
+// and, if it is quicker than log_cell<0>,
+//   UsualLogCell                     that value in two steps, prepare(the same) and finish(value),
+//                                    which is false where a lane needs a rare path
 #pragma once
 
-#include "stablelik/math/curve.hpp"
+#include "stablelik/math/steps.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -41,10 +44,48 @@ STABLELIK_INLINE void for_each_cell_field(Terms& terms, Visit&& visit) noexcept 
   }
 }
 
+/// A link's functions, each as one call.
+template <class Link>
+struct LinkBase {
+  template <class V>
+  static STABLELIK_INLINE V cdf(const V& x) noexcept {
+    return in_two_steps<typename Link::template Cdf<V>>(x);
+  }
+  template <class V>
+  static STABLELIK_INLINE V sf(const V& x) noexcept {
+    return in_two_steps<typename Link::template Sf<V>>(x);
+  }
+  template <class V>
+  static STABLELIK_INLINE V pdf(const V& x) noexcept {
+    return in_two_steps<typename Link::template Pdf<V>>(x);
+  }
+  template <class V>
+  static STABLELIK_INLINE V ppf(const V& p) noexcept {
+    return in_two_steps<typename Link::template Ppf<V>>(p);
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_cdf(const V& x) noexcept {
+    return in_two_steps<typename Link::template LogCdf<Order, V>>(x);
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_sf(const V& x) noexcept {
+    return in_two_steps<typename Link::template LogSf<Order, V>>(x);
+  }
+  template <int Order, class V>
+  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
+    return in_two_steps<typename Link::template LogPdf<Order, V>>(x);
+  }
+};
+
 /// What F(-x) = 1 - F(x) gives a link.
 template <class Link>
-struct SymmetricLink {
+struct SymmetricLink : LinkBase<Link> {
   static constexpr bool symmetric = true;
+
+  template <class V>
+  struct Sf : Mirrored<typename Link::template Cdf<V>> {};
+  template <int Order, class V>
+  struct LogSf : Mirrored<typename Link::template LogCdf<Order, V>> {};
 
   template <class V>
   static STABLELIK_INLINE V sf(const V& x) noexcept {
@@ -150,8 +191,8 @@ STABLELIK_INLINE V log_cell(const Lane<V>& lower, const Lane<V>& upper) noexcept
 
 /// F(upper) - F(lower).
 template <class Link, class V = double>
-STABLELIK_OUTLINE V cell(const Lane<V>& lower, const Lane<V>& upper,
-                         const Lane<V>& width) noexcept {
+STABLELIK_FUSED STABLELIK_OUTLINE V cell(const Lane<V>& lower, const Lane<V>& upper,
+                                         const Lane<V>& width) noexcept {
   const V result = Link::cell(lower, upper, open_width(lower, upper, width));
   if (all(is_usual_cell(lower, upper, width))) return result;
   return select(is_valid_cell(lower, upper, width),

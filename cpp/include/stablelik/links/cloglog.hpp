@@ -7,63 +7,122 @@
 
 namespace stablelik::STABLELIK_TARGET {
 
-struct Cloglog {
+struct Cloglog : LinkBase<Cloglog> {
   static constexpr bool symmetric = false;
 
+  /// The first step of most of these functions.
   template <class V>
-  static STABLELIK_INLINE V cdf(const V& x) noexcept {
-    return decay(exp<V>(x)).lost;
-  }
+  struct FromHazard {
+    V hazard;
+
+    STABLELIK_INLINE void prepare(const V& x) noexcept { hazard = exp<V>(x); }
+  };
+
   template <class V>
-  static STABLELIK_INLINE V sf(const V& x) noexcept {
-    return exp_of_negative<V>(-exp<V>(x));
-  }
+  struct Cdf : FromHazard<V> {
+    STABLELIK_INLINE V finish(const V&) const noexcept { return decay(this->hazard).lost; }
+  };
   template <class V>
-  static STABLELIK_INLINE V pdf(const V& x) noexcept {
-    const V hazard = exp<V>(min(x, 8.0));
-    // Far out, the survival alone would be subnormal before the density is.
-    const Mask<V> far = x > 6.0;
-    return exp_of_negative<V>(select(far, min(x, 8.0), 0.0) - hazard) * select(far, 1.0, hazard);
-  }
+  struct Sf : FromHazard<V> {
+    STABLELIK_INLINE V finish(const V&) const noexcept { return exp_of_negative<V>(-this->hazard); }
+  };
   template <class V>
-  static STABLELIK_INLINE V ppf(const V& p) noexcept {
-    return log<V>(-log1p<V>(-p));
-  }
-  /// The x with 1 - F(x) = p.
+  struct Pdf {
+    V exponent, factor;
+
+    STABLELIK_INLINE void prepare(const V& x) noexcept {
+      const V hazard = exp<V>(min(x, 8.0));
+      // Far out, the survival alone would be subnormal before the density is.
+      const Mask<V> far = x > 6.0;
+      exponent = select(far, min(x, 8.0), 0.0) - hazard;
+      factor = select(far, 1.0, hazard);
+    }
+    STABLELIK_INLINE V finish(const V&) const noexcept {
+      return exp_of_negative(exponent) * factor;
+    }
+  };
+
+  /// The x with F(x) = p or, if `Upper`, with 1 - F(x) = p.
+  template <bool Upper, class V>
+  struct Quantile {
+    static constexpr bool partial = true;
+    V hazard;
+
+    STABLELIK_INLINE void prepare(const V& p) noexcept {
+      if constexpr (Upper) {
+        hazard = -log<V>(p);
+      } else {
+        hazard = -log1p<V>(-p);
+      }
+    }
+    STABLELIK_INLINE V finish(const V&) const noexcept { return log<V>(hazard); }
+  };
   template <class V>
-  static STABLELIK_INLINE V isf(const V& p) noexcept {
-    return log<V>(-log<V>(p));
+  using Ppf = Quantile<false, V>;
+
+  template <int Order, class V>
+  struct LogCdf {
+    V hazard;
+    Decay<V> survival;
+
+    STABLELIK_INLINE void prepare(const V& x) noexcept {
+      hazard = exp<V>(x);
+      survival = decay(hazard);
+    }
+    STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+      const Failure<V> failure = fail<Order, V>(hazard, survival, x, 1.0);
+      return {failure.log_probability, failure.slope,
+              -(failure.slope * failure.hazard * failure.bend)};
+    }
+  };
+  template <int Order, class V>
+  static STABLELIK_FUSED STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
+    return in_two_steps<LogCdf<Order, V>>(x);
   }
 
   template <int Order, class V>
-  static STABLELIK_FUSED STABLELIK_OUTLINE Curve<V> log_cdf(const V& x) noexcept {
-    const Failure<V> failure = fail<Order, V>(exp<V>(x), x, 1.0);
-    return {failure.log_probability, failure.slope,
-            -(failure.slope * failure.hazard * failure.bend)};
-  }
+  struct LogSf : FromHazard<V> {
+    STABLELIK_INLINE Curve<V> finish(const V&) const noexcept {
+      const V value = -this->hazard;
+      return {value, Order >= 1 ? value : V(0.0), Order >= 2 ? value : V(0.0)};
+    }
+  };
   template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_sf(const V& x) noexcept {
-    const V value = -exp<V>(x);
-    return {value, Order >= 1 ? value : V(0.0), Order >= 2 ? value : V(0.0)};
-  }
-  template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
-    const V hazard = exp<V>(x);
-    return {min(x, largest) - hazard, Order >= 1 ? -expm1<V>(x) : V(0.0),
-            Order >= 2 ? -hazard : V(0.0)};
-  }
+  struct LogPdf : OneStep {
+    STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+      const V hazard = exp<V>(x);
+      return {min(x, largest) - hazard, Order >= 1 ? -expm1<V>(x) : V(0.0),
+              Order >= 2 ? -hazard : V(0.0)};
+    }
+  };
 
   template <class V>
   static STABLELIK_INLINE V cell(const V& lower, const V& upper, const V& width) noexcept {
-    return sf(lower) * decay<V>(min(exp<V>(upper), largest) * decay(width).lost).lost;
+    return sf(lower) * decay(hazard_within(upper, width)).lost;
   }
+
+  template <class V>
+  struct UsualLogCell {
+    V lower_hazard, hazard;
+
+    STABLELIK_INLINE void prepare(const V& lower, const V& upper, const V& width) noexcept {
+      lower_hazard = exp<V>(lower);
+      hazard = hazard_within(upper, width);
+    }
+    STABLELIK_INLINE bool finish(V& value) const noexcept {
+      const Decay<V> survival = decay(hazard);
+      value = log_near_one<V>(survival.lost, -survival.remaining) - lower_hazard;
+      return all(hazard >= tiny_hazard);
+    }
+  };
 
   template <int Order, class V>
   static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
                                                       const V& width) noexcept {
     const V lower_hazard = exp<V>(lower), upper_hazard = min(exp<V>(upper), largest);
     const Decay<V> across = decay(width);
-    const Failure<V> failure = fail<Order, V>(upper_hazard * across.lost, upper, across.lost);
+    const V hazard = upper_hazard * across.lost;
+    const Failure<V> failure = fail<Order, V>(hazard, decay(hazard), upper, across.lost);
     CellDerivatives<V> terms{failure.log_probability - lower_hazard};
     if constexpr (Order >= 1) {
       terms.d_upper = failure.slope / across.lost;
@@ -87,6 +146,13 @@ struct Cloglog {
   }
 
  private:
+  static constexpr double tiny_hazard = 0x1p-900;
+
+  template <class V>
+  static STABLELIK_INLINE V hazard_within(const V& upper, const V& width) noexcept {
+    return min(exp<V>(upper), largest) * decay(width).lost;
+  }
+
   /// log(1 - exp(-H)). In log H its slope is H / (exp(H) - 1) and its curvature -slope H bend.
   template <class V>
   struct Failure {
@@ -98,13 +164,16 @@ struct Cloglog {
 
   /// H = exp(log_factor) * factor, which stands in for H where that underflows.
   template <int Order, class V>
-  static STABLELIK_INLINE Failure<V> fail(const V& hazard, const V& log_factor,
-                                          const V& factor) noexcept {
-    const Decay<V> survival = decay(hazard);
-    const Mask<V> tiny = hazard < 0x1p-900;
-    Failure<V> failure{select(tiny, log_factor, 0.0) +
-                       log_near_one<V>(select(tiny, factor, survival.lost),
-                                       select(tiny, factor - 1.0, -survival.remaining))};
+  static STABLELIK_INLINE Failure<V> fail(const V& hazard, const Decay<V>& survival,
+                                          const V& log_factor, const V& factor) noexcept {
+    const Mask<V> tiny = hazard < tiny_hazard;
+    V probability = survival.lost, shortfall = -survival.remaining, offset = 0.0;
+    if (STABLELIK_UNLIKELY(any(tiny))) {
+      probability = select(tiny, factor, probability);
+      shortfall = select(tiny, factor - 1.0, shortfall);
+      offset = select(tiny, log_factor, 0.0);
+    }
+    Failure<V> failure{offset + log_near_one(probability, shortfall)};
     if constexpr (Order >= 1) {
       failure.hazard = min(hazard, 800.0);
       failure.slope = select(tiny, 1.0, failure.hazard * survival.remaining / survival.lost);
@@ -126,7 +195,7 @@ struct Cloglog {
     const V bounded_upper = min(upper, 1e4), root = exp<V>(bounded_upper * 0.5);
     const V hazard =
         min(select(upper > 709.0, root * share * root, exp<V>(upper) * share), largest);
-    const Failure<V> failure = fail<Order, V>(hazard, upper, share);
+    const Failure<V> failure = fail<Order, V>(hazard, decay(hazard), upper, share);
     const V exponent = bounded_upper - hazard - failure.log_probability;
     terms.d_upper = select(lanes, exp<V>(exponent), terms.d_upper);
     if constexpr (Order >= 2) {

@@ -8,70 +8,74 @@ namespace stablelik::STABLELIK_TARGET {
 
 struct Logit : SymmetricLink<Logit> {
   template <class V>
-  static STABLELIK_INLINE V cdf(const V& x) noexcept {
-    const V odds = smaller_odds(x);
-    return select(x < 0.0, odds, 1.0) / (odds + 1.0);
-  }
-
-  template <class V>
-  static STABLELIK_INLINE V pdf(const V& x) noexcept {
-    const V odds = smaller_odds(x);
-    return odds / mul_add(odds, odds + 2.0, 1.0);
-  }
-
-  /// The log of the smaller tail's odds, as in log_ratio, but with 1 - tail never rounded.
-  template <class V>
-  static STABLELIK_INLINE V ppf(const V& p) noexcept {
-    const V tail = min(p, 1.0 - p);
-    const Exponent<V> exponent = exponent_of_ratio<V>(tail, 1.0 - tail);
-    const V scale = exponent.divide(1.0);
-    const V s =
-        exact_mul_add<V>(tail, scale + 1.0, -1.0) / mul_add(tail, mul_sub(scale, 0.5, 0.5), 0.5);
-    V logarithm = precise_log_from_atanh(exponent.k, s);
-    const Mask<V> moderate = tail > 0x1p-900;
-    if (!all(moderate)) logarithm = select(moderate, logarithm, log<V>(tail));
-    return select(p > 0.5, -logarithm, logarithm);
-  }
-
-  /// The value of log_cdf, in two steps.
-  template <class V>
-  struct LogCdf : Log1pDecay<V> {
+  struct Cdf : OneStep {
     STABLELIK_INLINE V finish(const V& x) const noexcept {
-      const V lost = Log1pDecay<V>::finish(x);
-      return min(x, 0.0) - lost;
+      const V odds = smaller_odds(x);
+      return select(x < 0.0, odds, 1.0) / (odds + 1.0);
     }
   };
 
+  template <class V>
+  struct Pdf : OneStep {
+    STABLELIK_INLINE V finish(const V& x) const noexcept {
+      const V odds = smaller_odds(x);
+      return odds / mul_add(odds, odds + 2.0, 1.0);
+    }
+  };
+
+  /// The log of the smaller tail's odds, as in log_ratio, but with 1 - tail never rounded.
+  template <class V>
+  struct Ppf : OneStep {
+    static constexpr bool partial = true;
+
+    STABLELIK_INLINE V finish(const V& p) const noexcept {
+      const V tail = min(p, 1.0 - p);
+      const Exponent<V> exponent = exponent_of_ratio<V>(tail, 1.0 - tail);
+      const V scale = exponent.divide(1.0);
+      const V s =
+          exact_mul_add<V>(tail, scale + 1.0, -1.0) / mul_add(tail, mul_sub(scale, 0.5, 0.5), 0.5);
+      V logarithm = precise_log_from_atanh(exponent.k, s);
+      const Mask<V> moderate = tail > 0x1p-900;
+      if (!all(moderate)) logarithm = select(moderate, logarithm, log<V>(tail));
+      return select(p > 0.5, -logarithm, logarithm);
+    }
+  };
+
+  /// The derivatives alone, given exp(-|x|).
   template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_cdf(const V& x) noexcept {
-    if constexpr (Order == 0) return {in_two_steps<LogCdf<V>>(x)};
-    Log1pDecay<V> lost;
-    lost.prepare(x);
-    const V odds = smaller_odds(x);
+  static STABLELIK_INLINE Curve<V> log_cdf_slopes(const V& x, const V& odds) noexcept {
     const Tails<V> at = tails(x, odds);
-    return {min(x, 0.0) - lost.finish(x, odds), at.above,
-            Order >= 2 ? -(at.below * at.above) : V(0.0)};
+    return {0.0, at.above, Order >= 2 ? -(at.below * at.above) : V(0.0)};
   }
 
-  /// The value of log_pdf, in two steps.
-  template <class V>
-  struct LogPdf : Log1pDecay<V> {
-    STABLELIK_INLINE V finish(const V& x) const noexcept {
-      // Beyond the table the logarithm no longer changes the sum.
-      return mul_sub(Log1pDecay<V>::finish(x, 0.0), -2.0, abs(x));
+  template <int Order, class V>
+  struct LogCdf : Log1pDecay<V> {
+    STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+      if constexpr (Order == 0) {
+        const V lost = Log1pDecay<V>::finish(x);
+        return {min(x, 0.0) - lost};
+      } else {
+        const V odds = smaller_odds(x);
+        Curve<V> curve = log_cdf_slopes<Order>(x, odds);
+        curve.value = min(x, 0.0) - Log1pDecay<V>::finish(x, odds);
+        return curve;
+      }
     }
   };
 
   /// The slope is -tanh(x / 2).
   template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
-    const V value = in_two_steps<LogPdf<V>>(x);
-    if constexpr (Order == 0) return {value};
-    const Decay<V> odds = decay<V>(abs(x));
-    const V larger = 1.0 / (odds.remaining + 1.0);
-    return {value, flip_sign<V>(odds.lost * larger, -x),
-            Order >= 2 ? odds.remaining * larger * larger * -2.0 : V(0.0)};
-  }
+  struct LogPdf : Log1pDecay<V> {
+    STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+      // Beyond its table the logarithm no longer changes the sum.
+      const V value = mul_sub(Log1pDecay<V>::finish(x, 0.0), -2.0, abs(x));
+      if constexpr (Order == 0) return {value};
+      const Decay<V> odds = decay<V>(abs(x));
+      const V larger = 1.0 / (odds.remaining + 1.0);
+      return {value, flip_sign<V>(odds.lost * larger, -x),
+              Order >= 2 ? odds.remaining * larger * larger * -2.0 : V(0.0)};
+    }
+  };
 
   /// F(upper) G(lower) (1 - exp(-width)), with G = 1 - F.
   template <class V>
@@ -81,18 +85,38 @@ struct Logit : SymmetricLink<Logit> {
     return decay(width).lost / (cross_terms(lower_odds, upper_odds) + 1.0) * tail;
   }
 
+  template <class V>
+  struct UsualLogCell {
+    V line, cross;
+    Decay<V> across;
+
+    STABLELIK_INLINE void prepare(const V& lower, const V& upper, const V& width) noexcept {
+      prepare(lower, upper, width, smaller_odds(lower), smaller_odds(upper));
+    }
+    STABLELIK_INLINE void prepare(const V& lower, const V& upper, const V& width,
+                                  const V& lower_odds, const V& upper_odds) noexcept {
+      line = min(upper, 0.0) - max(lower, 0.0);
+      cross = cross_terms(lower_odds, upper_odds);
+      across = decay(width);
+    }
+    STABLELIK_INLINE bool finish(V& value) const noexcept {
+      value = line + log_ratio<V>(across.lost, cross + 1.0, -(across.remaining + cross));
+      return true;
+    }
+  };
+
   template <int Order, class V>
   static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,
                                                       const V& width) noexcept {
     const V lower_odds = smaller_odds(lower), upper_odds = smaller_odds(upper);
-    const Decay<V> across = decay(width);
-    const V cross = cross_terms(lower_odds, upper_odds);
-    CellDerivatives<V> terms{(min(upper, 0.0) - max(lower, 0.0)) +
-                             log_ratio<V>(across.lost, cross + 1.0, -(across.remaining + cross))};
+    UsualLogCell<V> cell;
+    cell.prepare(lower, upper, width, lower_odds, upper_odds);
+    CellDerivatives<V> terms{0.0};
+    cell.finish(terms.value);
     if constexpr (Order >= 1) {
       const Tails<V> at_lower = tails(lower, lower_odds), at_upper = tails(upper, upper_odds);
-      const V inverse_lost = 1.0 / across.lost;
-      const V widening = across.remaining * inverse_lost;
+      const V inverse_lost = 1.0 / cell.across.lost;
+      const V widening = cell.across.remaining * inverse_lost;
       terms.d_lower = -(at_lower.below + widening);
       terms.d_upper = at_upper.above + widening;
       terms.d_shift = at_upper.above - at_lower.below;

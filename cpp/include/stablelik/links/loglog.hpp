@@ -5,43 +5,45 @@
 
 namespace stablelik::STABLELIK_TARGET {
 
-struct Loglog {
+struct Loglog : LinkBase<Loglog> {
   static constexpr bool symmetric = false;
 
   template <class V>
-  static STABLELIK_INLINE V cdf(const V& x) noexcept {
-    return Cloglog::sf<V>(-x);
-  }
+  using Cdf = Mirrored<Cloglog::Sf<V>>;
   template <class V>
-  static STABLELIK_INLINE V sf(const V& x) noexcept {
-    return Cloglog::cdf<V>(-x);
-  }
+  using Sf = Mirrored<Cloglog::Cdf<V>>;
   template <class V>
-  static STABLELIK_INLINE V pdf(const V& x) noexcept {
-    return Cloglog::pdf<V>(-x);
-  }
+  using Pdf = Mirrored<Cloglog::Pdf<V>>;
   template <class V>
-  static STABLELIK_INLINE V ppf(const V& p) noexcept {
-    return -Cloglog::isf(p);
-  }
+  struct Ppf : Cloglog::Quantile<true, V> {
+    STABLELIK_INLINE V finish(const V& p) const noexcept {
+      return -Cloglog::Quantile<true, V>::finish(p);
+    }
+  };
 
   template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_cdf(const V& x) noexcept {
-    return mirrored(Cloglog::log_sf<Order, V>(-x));
-  }
+  using LogCdf = Mirrored<Cloglog::LogSf<Order, V>>;
+  template <int Order, class V>
+  using LogSf = Mirrored<Cloglog::LogCdf<Order, V>>;
+  template <int Order, class V>
+  using LogPdf = Mirrored<Cloglog::LogPdf<Order, V>>;
+
   template <int Order, class V>
   static STABLELIK_INLINE Curve<V> log_sf(const V& x) noexcept {
     return mirrored(Cloglog::log_cdf<Order, V>(-x));
-  }
-  template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
-    return mirrored(Cloglog::log_pdf<Order, V>(-x));
   }
 
   template <class V>
   static STABLELIK_INLINE V cell(const V& lower, const V& upper, const V& width) noexcept {
     return Cloglog::cell<V>(-upper, -lower, width);
   }
+
+  template <class V>
+  struct UsualLogCell : Cloglog::UsualLogCell<V> {
+    STABLELIK_INLINE void prepare(const V& lower, const V& upper, const V& width) noexcept {
+      Cloglog::UsualLogCell<V>::prepare(-upper, -lower, width);
+    }
+  };
 
   template <int Order, class V>
   static STABLELIK_INLINE CellDerivatives<V> log_cell(const V& lower, const V& upper,

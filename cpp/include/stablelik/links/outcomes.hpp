@@ -42,11 +42,18 @@ STABLELIK_INLINE Curve<V> logit_from_size(const Curve<V>& at_size, const V& x) n
           at_size.curvature};
 }
 
+/// The curve of the logistic log F at |x|. Without `WithValue`, its value is left out.
+template <int Order, bool WithValue, class V>
+STABLELIK_INLINE Curve<V> logit_at_size(const V& x) noexcept {
+  if constexpr (WithValue) return Logit::log_cdf<Order, V>(abs(x));
+  return Logit::log_cdf_slopes<Order, V>(abs(x), exp_of_negative<V>(-abs(x)));
+}
+
 /// The curve of log F. Without `WithValue`, its value may be left out.
 template <int Order, bool WithValue, class Link, class V>
 STABLELIK_INLINE Curve<V> log_success(Link, const V& x) noexcept {
   if constexpr (std::is_same_v<Link, Logit>) {
-    return logit_from_size(Logit::log_cdf<Order, V>(abs(x)), x);
+    return logit_from_size(logit_at_size<Order, WithValue>(x), x);
   } else if constexpr (std::is_same_v<Link, Probit>) {
     return normal_log_cdf<Order, WithValue>(x);
   } else {
@@ -58,7 +65,7 @@ STABLELIK_INLINE Curve<V> log_success(Link, const V& x) noexcept {
 template <int Order, bool WithValue, class Link, class V>
 STABLELIK_INLINE Outcomes<Curve<V>> log_outcomes(Link link, const V& x) noexcept {
   if constexpr (std::is_same_v<Link, Logit>) {
-    const Curve<V> at_size = Logit::log_cdf<Order, V>(abs(x));
+    const Curve<V> at_size = logit_at_size<Order, WithValue>(x);
     return {logit_from_size(at_size, x), mirrored(logit_from_size<V>(at_size, -x))};
   } else if constexpr (Link::symmetric) {
     return {log_success<Order, WithValue>(link, x),

@@ -10,25 +10,35 @@ namespace stablelik::STABLELIK_TARGET {
 
 struct Probit : SymmetricLink<Probit> {
   template <class V>
+  using Cdf = Ndtr<V>;
+  template <class V>
+  using Ppf = Ndtri<V>;
+  template <int Order, class V>
+  using LogCdf = NormalLogCdf<Order, true, V>;
+
+  template <class V>
+  struct Pdf : OneStep {
+    STABLELIK_INLINE V finish(const V& x) const noexcept {
+      return raised_normal_pdf<V>(abs(x)).times(1.0) * lower_again;
+    }
+  };
+
+  template <int Order, class V>
+  struct LogPdf : OneStep {
+    STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
+      return {mul_add(x * -0.5, x, -log_sqrt_two_pi), Order >= 1 ? -x : V(0.0),
+              Order >= 2 ? -1.0 : 0.0};
+    }
+  };
+
+  // These are long, and so compiled once.
+  template <class V>
   static STABLELIK_INLINE V cdf(const V& x) noexcept {
     return ndtr<V>(x);
-  }
-  template <class V>
-  static STABLELIK_INLINE V pdf(const V& x) noexcept {
-    return normal_pdf(x);
-  }
-  template <class V>
-  static STABLELIK_INLINE V ppf(const V& p) noexcept {
-    return ndtri<V>(p);
   }
   template <int Order, class V>
   static STABLELIK_INLINE Curve<V> log_cdf(const V& x) noexcept {
     return normal_log_cdf<Order>(x);
-  }
-  template <int Order, class V>
-  static STABLELIK_INLINE Curve<V> log_pdf(const V& x) noexcept {
-    return {mul_add(x * -0.5, x, -log_sqrt_two_pi), Order >= 1 ? -x : V(0.0),
-            Order >= 2 ? -1.0 : 0.0};
   }
 
   template <class V>

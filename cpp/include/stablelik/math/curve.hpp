@@ -12,6 +12,13 @@ struct Curve {
   V curvature = 0.0;
 };
 
+template <class V>
+STABLELIK_INLINE Curve<V> select(const Mask<V>& mask, const Curve<V>& yes,
+                                 const Curve<V>& no) noexcept {
+  return {select(mask, yes.value, no.value), select(mask, yes.slope, no.slope),
+          select(mask, yes.curvature, no.curvature)};
+}
+
 /// The curve of f(-x), from that of f at -x.
 template <class V>
 STABLELIK_INLINE Curve<V> mirrored(const Curve<V>& curve) noexcept {

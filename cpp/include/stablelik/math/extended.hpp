@@ -55,7 +55,7 @@ struct Extended {
   /// a + b, or 0 if that is only their rounding error, which a tiny divisor would make infinite.
   friend STABLELIK_INLINE Extended derivative_sum(const Extended& a, const Extended& b) noexcept {
     const Extended sum = a + b;
-    return sum.exponent < a.exponent - 49 ? 0.0 : sum;
+    return sum.exponent < a.exponent - 47 ? 0.0 : sum;
   }
   friend STABLELIK_INLINE bool operator==(const Extended& a, const Extended& b) noexcept {
     return a.fraction == b.fraction && a.exponent == b.exponent;

@@ -90,6 +90,12 @@ STABLELIK_INLINE Mask<V> has_anchor(V x) noexcept {
   return x >= smallest_normal && x < largest_anchored;
 }
 
+/// It may be false though they all have.
+template <class V>
+STABLELIK_INLINE bool all_have_anchors(const V& x) noexcept {
+  return all(least(x) >= smallest_normal && folded_sum(x) < largest_anchored);
+}
+
 template <class V>
 STABLELIK_INLINE LogAnchor<V> log_anchor(V x) noexcept {
   const auto sixteenths = (to_bits(x) + (std::uint64_t{1} << 47)) >> 48;
@@ -116,7 +122,7 @@ STABLELIK_OUTLINE V with_unusual_logs(const V& x, const V& offset, const V& resu
 template <class V>
 STABLELIK_STEP V log_minus(const V& x, const V& offset) noexcept {
   const V result = log_anchor(x).log_minus(x, offset);
-  if (STABLELIK_LIKELY(all(has_anchor(x)))) return result;
+  if (STABLELIK_LIKELY(all_have_anchors(x))) return result;
   return copy_of(with_unusual_logs(copy_of(x), copy_of(offset), copy_of(result)));
 }
 
@@ -132,7 +138,7 @@ STABLELIK_STEP V log_near_one(const V& x, const V& x_minus_one) noexcept {
   const Mask<V> near = abs(x_minus_one) < 0.5;
   const V result = anchor.log_given(cancelling_mul_add<V>(
       select(near, x_minus_one, x), anchor.inverse, select(near, anchor.inverse - 1.0, -1.0)));
-  if (STABLELIK_LIKELY(all(has_anchor(x)))) return result;
+  if (STABLELIK_LIKELY(all_have_anchors(x))) return result;
   return copy_of(with_unusual_logs<V>(copy_of(x), 0.0, copy_of(result)));
 }
 

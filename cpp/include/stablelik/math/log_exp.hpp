@@ -83,6 +83,22 @@ STABLELIK_INLINE V logdiffexp(const Lane<V>& a, const Lane<V>& b) noexcept {
   return a + log1mexp<V>(select(b == -infinity, b, b - a));
 }
 
+/// The same as a shortcut for array loops (see array/shortcut.hpp).
+template <class V>
+class UsualLogDiffExp {
+ public:
+  static constexpr int inputs = 2, outputs = 1;
+
+  STABLELIK_INLINE void prepare(const V* in) noexcept { rest_.prepare(in[1] - in[0]); }
+  STABLELIK_INLINE bool finish(const V* in, V* out) const noexcept {
+    out[0] = in[0] + rest_.finish(in[1] - in[0]);
+    return !any(is_nan(folded_sum(out[0])));
+  }
+
+ private:
+  Log1mExp<V> rest_;
+};
+
 /// exp(x) - 1 by Kahan's (u - 1) x / log u, given u = exp(x): the error of u cancels in the ratio.
 /// Below 0.02 in size it is the Taylor series, and u is not used.
 template <class V = double>

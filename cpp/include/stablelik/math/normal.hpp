@@ -1,53 +1,13 @@
-// The standard normal distribution. For x >= 0 its hazard phi(x) / Phi(-x) is x + K(x), and one
-// rational approximation of K > 0 gives every function here without cancellation.
+// The standard normal distribution, from three tables on one grid. Up to normal_split they hold the
+// functions themselves, and from there a slowly varying factor of the density.
 #pragma once
 
-#include "stablelik/math/curve.hpp"
-#include "stablelik/math/exp.hpp"
 #include "stablelik/math/log.hpp"
+#include "stablelik/math/mills.hpp"
 #include "stablelik/math/piecewise.hpp"
 #include "stablelik/math/tables/normal.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
-
-/// Past this, K(x) is 1 / x and no longer changes x + K(x).
-inline constexpr double excess_range = 0x1p32;
-
-/// Below this size the rational's roundings are undamped, and a short polynomial does better.
-inline constexpr double central_range = 0.125;
-
-/// K = numerator / denominator, and x + K = hazard / denominator. The rounding error of the
-/// denominator cancels in that second ratio, and that of the numerator is damped by K / (x + K).
-template <class V>
-struct HazardParts {
-  V numerator;
-  V denominator;
-  V hazard;
-};
-
-/// For 0 <= x <= excess_range.
-template <class V>
-STABLELIK_INLINE HazardParts<V> hazard_parts(V x) noexcept {
-  const Fraction<V> k = hazard_excess(x);
-  return {k.numerator, k.denominator, exact_mul_add(x, k.denominator, k.numerator)};
-}
-
-/// The Mills ratio Phi(-x) / phi(x), and at order 2 the excess K.
-template <class V>
-struct Mills {
-  V ratio;
-  V excess = 0.0;
-};
-
-/// For x >= 0.
-template <int Order, class V>
-STABLELIK_OUTLINE Mills<V> mills(const V& x) noexcept {
-  const HazardParts<V> parts = hazard_parts(min(x, excess_range));
-  const Mask<V> far = x > excess_range;
-  const V ratio = select(far, 1.0, parts.denominator) / select(far, x, parts.hazard);
-  if constexpr (Order < 2) return {ratio};
-  return {ratio, select(far, ratio, parts.numerator / parts.denominator)};
-}
 
 /// Where log phi(x) reaches raised_floor.
 inline constexpr double pdf_range = 46.11;
@@ -65,26 +25,14 @@ STABLELIK_OUTLINE V normal_pdf(const V& x) noexcept {
   return raised_normal_pdf(abs(x)).times(1.0) * lower_again;
 }
 
-/// exp(x^2) erfc(x) = 1 / (sqrt(pi) (x + K)), with K in erfc's own units; for x < 0 it is
-/// 2 exp(x^2) less that.
-template <class V = double>
-STABLELIK_OUTLINE V erfcx(const Lane<V>& x) noexcept {
-  const V size = abs(x), bounded = min(size, excess_range);
-  const Fraction<V> k = erfcx_excess(bounded);
-  V result = k.denominator * inverse_sqrt_pi / exact_mul_add(bounded, k.denominator, k.numerator);
-  const Mask<V> far = size > excess_range;
-  if (any(far)) result = select(far, inverse_sqrt_pi / size, result);
-  const Mask<V> central = size < central_range, negative = x <= -central_range;
-  if (any(central)) result = select(central, mul_add(x, central_erfcx(x), 1.0), result);
-  if (!any(negative)) return result;
-  const V in_range = min(size, 27.0);
-  const V small = reduce_exp_of_product<1023 - 63>(in_range, in_range, 0.0, 0.0).times(1.0);
-  return select(negative, mul_sub(small, 0x1p64, result), result);
+/// The grid_shift for normal_steep <= x <= normal_high, where 0 has the row `zero_row`.
+template <class V>
+STABLELIK_INLINE V outer_normal_shift(const Mask<V>& below_split, double zero_row) noexcept {
+  const double steep_row = zero_row + normal_steep * normal_fine + 1;
+  const double split_row = steep_row + (normal_split - normal_steep) * 2 * normal_fine + 1;
+  return select(below_split, V(grid_shift(2 * normal_fine, normal_steep, steep_row)),
+                V(grid_shift(normal_coarse, normal_split, split_row)));
 }
-
-/// The rows of the tables' grid from normal_low to 0, and from there to the split.
-inline constexpr double rows_below_zero = 1 - normal_low * normal_coarse;
-inline constexpr double rows_to_split = 1 + normal_split * normal_fine;
 
 /// Phi(-|x|), in two steps.
 template <class V>
@@ -92,11 +40,13 @@ class NormalTail {
  public:
   STABLELIK_INLINE void prepare(const V& x) noexcept {
     V size = abs(x), shift = grid_shift(normal_fine);
-    const Mask<V> near = size < normal_split;
-    all_near_ = all(near);
+    const Mask<V> inner = size < normal_steep;
+    all_near_ = all(inner);
     if (STABLELIK_UNLIKELY(!all_near_)) {
+      const Mask<V> near = size < normal_split;
+      all_near_ = all(near);
       size = select(size < normal_high, size, normal_high);
-      shift = select(near, shift, grid_shift(normal_coarse, normal_split, rows_to_split));
+      shift = select(inner, shift, outer_normal_shift<V>(near, 0));
     }
     place_.on_even_grid(size, shift);
   }
@@ -104,8 +54,7 @@ class NormalTail {
     const V found = place_.value_in(normal_tail_rows());
     if (STABLELIK_LIKELY(all_near_)) return found;
     const V size = abs(x);
-    const Mask<V> near = size < normal_split;
-    const Mask<V> vanishes = size > normal_high;
+    const Mask<V> near = size<normal_split, vanishes = size> normal_high;
     if (all(near || vanishes)) return select(near, found, 0.0);
     // A product that underflows would be slow.
     const V lowering = select(vanishes, 0.0, lower_again);
@@ -138,22 +87,25 @@ template <int Order, bool WithValue, class V>
 class NormalLogCdf {
  public:
   STABLELIK_INLINE void prepare(const V& x) noexcept {
+    constexpr double zero_row = 1 - normal_low * normal_coarse;
     V point = x;
-    V shift = select(x > 0.0, grid_shift(normal_fine, 0, rows_below_zero),
+    V shift = select(x > 0.0, grid_shift(normal_fine, 0, zero_row),
                      grid_shift(normal_coarse, normal_low));
-    all_near_ = all(is_near(x));
-    if (STABLELIK_UNLIKELY(!all_near_)) {
-      constexpr double far_shift =
-          grid_shift(normal_coarse, normal_split, rows_below_zero + rows_to_split);
-      point = select(x > normal_low && x < normal_high, x, 0.0);
-      shift = select(point < normal_split, shift, far_shift);
+    any_tabulated_ = true, any_high_ = any_low_ = false;
+    if (STABLELIK_UNLIKELY(!all(x > normal_low && x < normal_steep))) {
+      const Mask<V> above_low = x > normal_low, tabulated = above_low && x < normal_high;
+      any_tabulated_ = any(tabulated), any_high_ = any(x >= normal_split),
+      any_low_ = !all(above_low);
+      point = select(tabulated, x, 0.0);
+      shift =
+          select(point < normal_steep, shift, outer_normal_shift<V>(x < normal_split, zero_row));
     }
     place_.on_even_grid(point, shift);
   }
 
   STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
     Curve<V> curve{0.0};
-    if (STABLELIK_LIKELY(all_near_) || any(x > normal_low && x < normal_high)) {
+    if (STABLELIK_LIKELY(any_tabulated_)) {
       if constexpr (WithValue) curve.value = place_.value_in(log_ndtr_rows());
       if constexpr (Order >= 1) {
         const V found = place_.value_in(normal_slope_rows());
@@ -161,22 +113,17 @@ class NormalLogCdf {
         if constexpr (Order >= 2) curve.curvature = -(curve.slope * (found + max(x, 0.0)));
       }
     }
-    if (STABLELIK_LIKELY(all_near_)) return curve;
+    if (STABLELIK_LIKELY(!any_high_ && !any_low_)) return curve;
     return with_far_lanes(x, curve);
   }
 
  private:
-  static STABLELIK_INLINE Mask<V> is_near(const V& x) noexcept {
-    return x > normal_low && x < normal_split;
-  }
-
-  /// From the split the tables hold factors of the density. Below the tables,
-  /// log Phi(x) = -x^2 / 2 - log(sqrt(2 pi) (|x| + K)).
-  static STABLELIK_INLINE Curve<V> with_far_lanes(const V& x, Curve<V> curve) noexcept {
-    const Mask<V> high = x >= normal_split;
+  /// Below the tables, log Phi(x) = -x^2 / 2 - log(sqrt(2 pi) (|x| + K)). A NaN goes that way too.
+  STABLELIK_INLINE Curve<V> with_far_lanes(const V& x, Curve<V> curve) const noexcept {
     // Bounding the size changes only terms that x^2 / 2 absorbs.
     const V size = min(abs(x), excess_range), inverse = 1.0 / size;
-    if (any(high)) {
+    if (any_high_) {
+      const Mask<V> high = x >= normal_split;
       const ReducedExp<V> pdf = raised_normal_pdf(size);
       if constexpr (WithValue) {
         // m and the inverse's error join the density's fraction, and one rounding is left.
@@ -188,12 +135,13 @@ class NormalLogCdf {
       if constexpr (Order >= 1) {
         const V slope = lowered(pdf.times(curve.slope));
         curve.slope = select(high, slope, curve.slope);
-        if constexpr (Order >= 2)
+        if constexpr (Order >= 2) {
           curve.curvature = select(high, -(slope * (size + slope)), curve.curvature);
+        }
       }
     }
+    if (!any_low_) return curve;
     const Mask<V> above_low = x > normal_low;
-    if (all(above_low)) return curve;
     const V inverse_square = inverse * inverse;
     if constexpr (WithValue) {
       const V logarithm = log_anchor(size).log_minus(size, 0.0) + far_log_hazard(inverse_square);
@@ -210,26 +158,20 @@ class NormalLogCdf {
   }
 
   TablePlace<V> place_;
-  bool all_near_;
+  bool any_tabulated_, any_high_, any_low_;
 };
 
 template <int Order, bool WithValue = true, class V>
 STABLELIK_OUTLINE Curve<V> normal_log_cdf(const V& x) noexcept {
-  NormalLogCdf<Order, WithValue, V> function;
-  function.prepare(x);
-  return function.finish(x);
+  return in_two_steps<NormalLogCdf<Order, WithValue, V>>(x);
 }
 
 template <class V>
-struct LogNdtr : NormalLogCdf<0, true, V> {
-  STABLELIK_INLINE V finish(const V& x) const noexcept {
-    return NormalLogCdf<0, true, V>::finish(x).value;
-  }
-};
+using LogNdtr = NormalLogCdf<0, true, V>;
 
 template <class V = double>
 STABLELIK_STEP V log_ndtr(const Lane<V>& x) noexcept {
-  return in_two_steps<LogNdtr<V>>(x);
+  return in_two_steps<LogNdtr<V>>(x).value;
 }
 
 template <class V>

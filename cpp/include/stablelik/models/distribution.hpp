@@ -101,6 +101,20 @@ struct Standardizer {
     return select(closed, position<V>(select(closed, y, 1.0), location, scale), open);
   }
 
+  /// The same, but not finite where the difference overflows.
+  template <class V>
+  static STABLELIK_INLINE V quick_end_position(const V& y, const V& location,
+                                               const V& scale) noexcept {
+    if constexpr (logarithmic) return end_position(y, location, scale);
+    return (y - location) / scale;
+  }
+
+  /// Whether every scale is valid and every z finite, which only a valid end and location give.
+  template <class V>
+  static STABLELIK_INLINE bool are_ordinary(const V& z, const V& scale) noexcept {
+    return all(is_finite(folded_sum(z)) && least(scale) > 0.0 && greatest(scale) < infinity);
+  }
+
   /// The width in z times the scale, from the raw ends, for bottom < lower <= upper.
   template <class V>
   static STABLELIK_INLINE V length(const V& lower, const V& upper) noexcept {

@@ -12,7 +12,7 @@
 
 #include <type_traits>
 
-#include "stablelik/simd/lane.hpp"
+#include "stablelik/math/steps.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -49,6 +49,39 @@ struct Cases {
   }
 };
 
+/// What the first step of a formula with a costly part finds.
+template <class V>
+struct Beginning {
+  V argument;
+  Mask<V> needs_part;
+};
+
+/// A first case with a costly part that only some records need: the curve Self::Part<V> (see
+/// math/steps.hpp), of which `PartOutputs` fields are wanted. Array loops pack those records'
+/// arguments together. Self has
+///   begin(in)                       a Beginning
+///   begin_quickly(in, beginning)    the same, or false unless every lane is valid and of this case
+///   value_without_part(in, beginning)   the first output, in the lanes that do not need the part
+///   derivatives(in, beginning, found, out)   the other outputs
+template <class Self, int PartOutputs>
+struct WithCostlyPart {
+  static constexpr int part_outputs = PartOutputs;
+
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    const Beginning<V> beginning = Self::begin(in);
+    Curve<V> found{0.0};
+    if (any(beginning.needs_part)) {
+      found = in_two_steps<typename Self::template Part<V>>(beginning.argument);
+    }
+    out[0] = found.value;
+    if (!all(beginning.needs_part)) {
+      out[0] = select(beginning.needs_part, found.value, Self::value_without_part(in, beginning));
+    }
+    if constexpr (PartOutputs > 1) Self::derivatives(in, beginning, found, out);
+  }
+};
+
 /// The outputs of `Term` for one set of arguments less those for another. Self::operands(in,
 /// minuend, subtrahend) forms the two. Array loops run each through Term's own loop.
 template <class Self, class TermModel>
@@ -82,6 +115,12 @@ struct Refined {
     Finer::compute(in, &finer);
     out[0] = select(wanting, finer, out[0]);
   }
+};
+
+/// A model may specialise this, to name a shortcut for array loops (see array/shortcut.hpp).
+template <class Model, class V>
+struct ShortcutOf {
+  using Type = void;
 };
 
 /// A model's outputs for one record, or NaN outside its domain.

@@ -6,6 +6,7 @@
 
 #include <type_traits>
 
+#include "stablelik/links/outcomes.hpp"
 #include "stablelik/models/truncated.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
@@ -16,6 +17,24 @@ struct Sides {
   V below;
   V above;
 };
+
+/// Those of the point that lies a fraction of the probability from one point to another.
+template <class V>
+STABLELIK_INLINE Sides<V> sides_between(const Sides<V>& start, const Sides<V>& end,
+                                        const V& fraction) noexcept {
+  const V rest = 1.0 - fraction;
+  return {mul_add(end.below, fraction, start.below * rest),
+          mul_add(end.above, fraction, start.above * rest)};
+}
+
+/// A smaller probability may have lost digits to underflow.
+inline constexpr double least_share = 0x1p-960;
+
+template <class V>
+STABLELIK_INLINE V direct_score(const Sides<V>& shares) noexcept {
+  const V tail = min(shares.below, shares.above) / (shares.below + shares.above);
+  return flip_sign<V>(ndtri<V>(tail), shares.above - shares.below);
+}
 
 /// Where a record lies in its distribution. `Truncated` gives the log-likelihood of a truncated
 /// record, which is the log of a share of the range, however narrow or far out the two are.
@@ -31,26 +50,25 @@ struct Placement {
   static STABLELIK_OUTLINE V score(const V* in, const V& fraction) noexcept {
     const Sides<V> point = sides_within(in, fraction);
     const Sides<V> low = sides_of_end(in[4], in), high = sides_of_end(in[5], in);
-    const V below = select(low.below < 0.5, point.below - low.below, low.above - point.above);
-    const V above = select(high.above < 0.5, point.above - high.above, high.below - point.below);
-    const V range = below + above;
-    const V direct = flip_sign<V>(ndtri<V>(min(below, above) / range), above - below);
-    const Mask<V> accurate = below > mul_add(min(low.below, low.above), 0x1p-12, 0x1p-960) &&
-                             above > mul_add(min(high.below, high.above), 0x1p-12, 0x1p-960) &&
-                             range > 0x1p-16;
+    const Sides<V> shares{
+        select(low.below < 0.5, point.below - low.below, low.above - point.above),
+        select(high.above < 0.5, point.above - high.above, high.below - point.below)};
+    const V direct = direct_score(shares);
+    const Mask<V> accurate =
+        shares.below > mul_add(min(low.below, low.above), 0x1p-12, least_share) &&
+        shares.above > mul_add(min(high.below, high.above), 0x1p-12, least_share) &&
+        shares.below + shares.above > 0x1p-16;
     return all(accurate) ? direct : select(accurate, direct, score_from_logs(in, fraction));
   }
 
  private:
   template <class V>
-  static STABLELIK_OUTLINE Sides<V> sides_of_end(const V& y, const V* in) noexcept {
+  static STABLELIK_FUSED STABLELIK_OUTLINE Sides<V> sides_of_end(const V& y, const V* in) noexcept {
     if (!any(y > Standard::bottom && y < infinity)) {
       return {select(y == infinity, 1.0, 0.0), select(y == infinity, 0.0, 1.0)};
     }
-    const V z = Standard::end_position(y, in[2], in[3]);
-    if constexpr (!Link::symmetric) return {Link::cdf(z), Link::sf(z)};
-    const V tail = Link::cdf(V(-abs(z)));
-    return {select(z < 0.0, tail, 1.0 - tail), select(z < 0.0, 1.0 - tail, tail)};
+    const Outcomes<V> sides = probabilities(Link(), Standard::end_position(y, in[2], in[3]));
+    return {sides.success, sides.failure};
   }
 
   /// Only an interval has two different finite ends, so most packs need one evaluation.
@@ -63,9 +81,7 @@ struct Placement {
     const Sides<V> start{select(open, 0.0, first.below), select(open, 1.0, first.above)};
     const Sides<V> end{select(open, first.below, second.below),
                        select(open, first.above, second.above)};
-    const V of_end = select(exact, 0.0, fraction), of_start = 1.0 - of_end;
-    return {mul_add(end.below, of_end, start.below * of_start),
-            mul_add(end.above, of_end, start.above * of_start)};
+    return sides_between<V>(start, end, select(exact, 0.0, fraction));
   }
 
   template <class V>
@@ -138,6 +154,40 @@ struct BqlProbability : ResidualShape<Standard, 7> {
   }
 };
 
+/// Whether no record is truncated, and the ends of each are valid.
+template <class Standard, class V>
+STABLELIK_INLINE bool are_untruncated(const V* in) noexcept {
+  return all(in[0] <= in[1] && in[4] <= Standard::bottom && in[5] == infinity) &&
+         all(greatest(in[0]) < infinity && least(in[1]) > Standard::bottom);
+}
+
+/// A BqlProbability without truncation, as a shortcut.
+template <class Standard, class V>
+class UntruncatedBqlProbability {
+ public:
+  static constexpr int inputs = 7, outputs = 1;
+
+  STABLELIK_INLINE void prepare(const V* in) noexcept {
+    z_ = Standard::quick_end_position(in[6], in[2], in[3]);
+    cdf_.prepare(z_);
+    usual_ = are_untruncated<Standard>(in) && Standard::are_ordinary(z_, in[3]);
+  }
+  STABLELIK_INLINE bool finish(const V*, V* out) const noexcept {
+    out[0] = cdf_.finish(z_);
+    return usual_;
+  }
+
+ private:
+  V z_;
+  typename Standard::Link::template Cdf<V> cdf_;
+  bool usual_;
+};
+
+template <class Standard, class Truncated, class V>
+struct ShortcutOf<BqlProbability<Standard, false, Truncated>, V> {
+  using Type = UntruncatedBqlProbability<Standard, V>;
+};
+
 /// The score of an exact value given that it is within its limits, and NaN for a censored record.
 /// Last inputs: lloq, uloq.
 template <class Standard, class Truncated = TruncatedRecord<Standard, 0>>
@@ -190,6 +240,43 @@ struct QuantileScore
     ResidualShape<Standard, 7>::check(in, require);
     require.parameter(in[6] >= 0.0 && in[6] <= 1.0, 6, "must be between 0 and 1");
   }
+};
+
+/// The same for exact and one-sided records without truncation, as a shortcut.
+template <class Standard, class V>
+class UntruncatedScore {
+ public:
+  static constexpr int inputs = 7, outputs = 1;
+
+  STABLELIK_INLINE void prepare(const V* in) noexcept {
+    const Mask<V> open = in[0] <= Standard::bottom, exact = in[0] == in[1];
+    z_ = Standard::quick_end_position(select(open, in[1], in[0]), in[2], in[3]);
+    usual_ = are_untruncated<Standard>(in) && Standard::are_ordinary(z_, in[3]) &&
+             all((open || exact || in[1] == infinity) && in[6] >= 0.0 && in[6] <= 1.0);
+    // Where z is its own score, a far one must not take a slow path.
+    const Outcomes<V> at = probabilities(Link(), normal ? select(exact, 0.0, z_) : z_);
+    shares_ = sides_between<V>({select(open, 0.0, at.success), select(open, 1.0, at.failure)},
+                               {select(open, at.success, 1.0), select(open, at.failure, 0.0)},
+                               select(exact, 0.0, in[6]));
+  }
+  STABLELIK_INLINE bool finish(const V* in, V* out) const noexcept {
+    out[0] = direct_score(shares_);
+    if constexpr (normal) out[0] = select(in[0] == in[1], z_, out[0]);
+    return usual_ && all(least(min(shares_.below, shares_.above)) > least_share);
+  }
+
+ private:
+  using Link = typename Standard::Link;
+  static constexpr bool normal = std::is_same_v<Link, Probit>;
+
+  V z_;
+  Sides<V> shares_;
+  bool usual_;
+};
+
+template <class Standard, class Truncated, class V>
+struct ShortcutOf<QuantileScore<Standard, Truncated>, V> {
+  using Type = UntruncatedScore<Standard, V>;
 };
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -7,7 +7,7 @@
 // A second one, false, drops the constant.
 #pragma once
 
-#include "stablelik/models/binomial_link.hpp"
+#include "stablelik/models/bernoulli.hpp"
 #include "stablelik/models/poisson.hpp"
 
 namespace stablelik::STABLELIK_TARGET {

@@ -65,6 +65,14 @@ STABLELIK_INLINE double from_bits(std::uint64_t bits) noexcept {
   return x;
 }
 
+/// For one test of all lanes: a pack's registers combined into one. `least` and `greatest` may drop
+/// a NaN, and `folded_sum` keeps it.
+STABLELIK_INLINE double least(double x) noexcept { return x; }
+STABLELIK_INLINE double greatest(double x) noexcept { return x; }
+STABLELIK_INLINE double folded_sum(double x) noexcept { return x; }
+/// It is 0 only if all are.
+STABLELIK_INLINE double folded_bits(double x) noexcept { return x; }
+
 /// table[index], for a whole index >= 0. The table has at least `length` entries.
 STABLELIK_INLINE double gather(const double* table, double index, double /*length*/) noexcept {
   return table[static_cast<std::ptrdiff_t>(index)];

@@ -25,6 +25,7 @@ template <std::size_t... I>
 struct MaskOf {
   mutable MaskRegister part[sizeof...(I)];
 
+  MaskOf() = default;
   STABLELIK_INLINE explicit MaskOf(Repeat<I, MaskRegister>... parts) noexcept : part{parts...} {}
   STABLELIK_INLINE MaskOf(bool value) noexcept : part{Repeat<I, MaskRegister>(value)...} {}
 
@@ -184,6 +185,28 @@ struct PackOf {
 
 #undef STABLELIK_EACH
 
+template <std::size_t First, std::size_t Count, class V, class Combine>
+STABLELIK_INLINE PackOf<0> fold_registers(const V& x, const Combine& combine) noexcept {
+  if constexpr (Count == 1) {
+    return PackOf<0>(x.part[First]);
+  } else {
+    return combine(fold_registers<First, Count / 2>(x, combine),
+                   fold_registers<First + Count / 2, Count - Count / 2>(x, combine));
+  }
+}
+
+#define STABLELIK_FOLD(name, expression)                                                     \
+  template <std::size_t... I>                                                                \
+  STABLELIK_INLINE PackOf<0> name(const PackOf<I...>& x) noexcept {                          \
+    return fold_registers<0, sizeof...(I)>(                                                  \
+        x, [](const auto& a, const auto& b) STABLELIK_INLINE_LAMBDA { return expression; }); \
+  }
+STABLELIK_FOLD(least, min(a, b))
+STABLELIK_FOLD(greatest, max(a, b))
+STABLELIK_FOLD(folded_sum, a + b)
+STABLELIK_FOLD(folded_bits, from_bits(to_bits(a) | to_bits(b)))
+#undef STABLELIK_FOLD
+
 template <std::size_t... I>
 class RowChoice<PackOf<I...>> {
  public:
@@ -209,6 +232,27 @@ class RowChoice<PackOf<I...>> {
   StoredOffsets offsets_[sizeof...(I)];
 };
 
+/// A place in a table for each lane, from which two neighbouring entries are read.
+template <class V>
+class NeighbourChoice;
+
+template <std::size_t... I>
+class NeighbourChoice<PackOf<I...>> {
+ public:
+  /// For whole numbers below 2^32.
+  STABLELIK_INLINE void choose(const PackOf<I...>& place) noexcept {
+    const BitsOf<I...> bits = to_bits(place + 0x1p52);
+    (offsets_[I].store(bits.part[I]), ...);
+  }
+  STABLELIK_INLINE Pair<PackOf<I...>> entries(const double* table) const noexcept {
+    const Pair<Register> pairs[] = {load_two_columns(table, offsets_[I].read())...};
+    return {PackOf<I...>(pairs[I].first...), PackOf<I...>(pairs[I].second...)};
+  }
+
+ private:
+  StoredOffsets offsets_[sizeof...(I)];
+};
+
 template <std::size_t... I>
 PackOf<I...> pack_of(std::index_sequence<I...>);
 template <std::size_t Registers>
@@ -220,19 +264,21 @@ using PackOfRegisters = decltype(pack_of(std::make_index_sequence<Registers>()))
 using Pack = PackOfRegisters<STABLELIK_PACK_REGISTERS>;
 
 /// The address may lie past the end of the array, so it is not formed as a pointer into it.
+template <bool ToWrite = false>
 STABLELIK_INLINE void prefetch_line(const double* from, std::ptrdiff_t ahead) noexcept {
   const std::uintptr_t address =
       reinterpret_cast<std::uintptr_t>(from) + static_cast<std::uintptr_t>(ahead) * sizeof(double);
-  prefetch_address(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+  prefetch_address<ToWrite>(
+      reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 /// Asks for the V that lies `ahead` elements on.
-template <class V>
+template <class V, bool ToWrite = false>
 STABLELIK_INLINE void prefetch(const double* from, std::size_t ahead) noexcept {
   constexpr std::size_t cache_line = 8;
   STABLELIK_UNROLL(4)
   for (std::size_t at = 0; at < V::size; at += cache_line) {
-    prefetch_line(from, static_cast<std::ptrdiff_t>(ahead + at));
+    prefetch_line<ToWrite>(from, static_cast<std::ptrdiff_t>(ahead + at));
   }
 }
 

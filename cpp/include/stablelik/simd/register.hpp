@@ -64,24 +64,21 @@ class ChosenLanes {
   STABLELIK_INLINE std::size_t count() const noexcept {
     return static_cast<std::size_t>(count_set_bits(bits_));
   }
-  STABLELIK_INLINE void collect(const double* lanes, double* packed) const noexcept {
-    const __m512d all = _mm512_loadu_pd(lanes);
+  STABLELIK_INLINE void collect(const Register& all, double* packed) const noexcept {
     _mm512_storeu_pd(packed, _mm512_mask_compress_pd(all, static_cast<__mmask8>(bits_), all));
   }
-  STABLELIK_INLINE void restore(const double* packed, double* lanes) const noexcept {
-    _mm512_storeu_pd(lanes,
-                     _mm512_mask_expand_pd(_mm512_loadu_pd(lanes), static_cast<__mmask8>(bits_),
-                                           _mm512_loadu_pd(packed)));
+  STABLELIK_INLINE Register restore(const double* packed, const Register& others) const noexcept {
+    return _mm512_mask_expand_pd(others, static_cast<__mmask8>(bits_), _mm512_loadu_pd(packed));
   }
 #else
   STABLELIK_INLINE std::size_t count() const noexcept { return moves.count[bits_]; }
-  STABLELIK_INLINE void collect(const double* lanes, double* packed) const noexcept {
-    permuted(lanes, moves.sources[bits_]).store_unaligned(packed);
+  STABLELIK_INLINE void collect(const Register& all, double* packed) const noexcept {
+    permuted(all, moves.sources[bits_]).store_unaligned(packed);
   }
-  STABLELIK_INLINE void restore(const double* packed, double* lanes) const noexcept {
+  STABLELIK_INLINE Register restore(const double* packed, const Register& others) const noexcept {
     const MaskRegister chosen = Register::load_unaligned(moves.chosen[bits_]) > 0.0;
-    xsimd::select(chosen, permuted(packed, moves.ranks[bits_]), Register::load_unaligned(lanes))
-        .store_unaligned(lanes);
+    return xsimd::select(chosen, permuted(Register::load_unaligned(packed), moves.ranks[bits_]),
+                         others);
   }
 #endif
 
@@ -111,14 +108,14 @@ class ChosenLanes {
     return all;
   }();
 
-  static STABLELIK_INLINE Register permuted(const double* lanes,
+  static STABLELIK_INLINE Register permuted(const Register& all,
                                             const std::uint32_t* halves) noexcept {
 #if STABLELIK_HAS_AVX2
     const auto order = xsimd::batch<std::uint32_t, Architecture>::load_unaligned(halves);
-    return _mm256_castps_pd(
-        _mm256_permutevar8x32_ps(_mm256_castpd_ps(_mm256_loadu_pd(lanes)), order));
+    return _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(all), order));
 #else
-    double moved[size];
+    double lanes[size], moved[size];
+    all.store_unaligned(lanes);
     for (std::size_t i = 0; i < size; ++i) moved[i] = lanes[halves[2 * i] / 2];
     return Register::load_unaligned(moved);
 #endif

@@ -46,6 +46,17 @@ STABLELIK_INLINE Register load_column(const double* rows, const RowOffsets& at) 
 
 #if STABLELIK_HAS_AVX512
 
+STABLELIK_INLINE Pair<Register> load_two_columns(const double* rows,
+                                                 const RowOffsets& at) noexcept {
+  const auto four_rows = [&](int first) STABLELIK_INLINE_LAMBDA {
+    const __m256d low = _mm256_loadu2_m128d(rows + at.of[first + 2], rows + at.of[first]);
+    const __m256d high = _mm256_loadu2_m128d(rows + at.of[first + 6], rows + at.of[first + 4]);
+    return _mm512_insertf64x4(_mm512_castpd256_pd512(low), high, 1);
+  };
+  const __m512d even = four_rows(0), odd = four_rows(1);
+  return {_mm512_unpacklo_pd(even, odd), _mm512_unpackhi_pd(even, odd)};
+}
+
 STABLELIK_INLINE void load_four_columns(const double* rows, const RowOffsets& at, Register& a,
                                         Register& b, Register& c, Register& d) noexcept {
   const auto two_rows = [&](int low, int high) STABLELIK_INLINE_LAMBDA {

@@ -102,8 +102,10 @@ _NORMAL_REGIONS: dict[str, Sampler] = {
     "37 to 39": uniform(37, 39),
     "above 39": mixed(magnitudes(39, 1e3), magnitudes(1e3, LARGEST)),
     "where x*x overflows": either_sign(magnitudes(1e153, 1e155)),
-    "joins of the tables": mixed(_joins(-40, 39, 8), _joins(-8, 8, 64)),
-    "switch points": around(-40, *_both_signs(8, 39, 46.11, 2.0**32)),
+    "joins of the tables": mixed(
+        _joins(-40, 39, 8), _joins(-8, 8, 64), either_sign(_joins(8, 10, 128))
+    ),
+    "switch points": around(-40, *_both_signs(8, 10, 39, 46.11, 2.0**32)),
     SPECIAL: fixed(*EDGE_VALUES),
 }
 

@@ -29,10 +29,10 @@ namespace stablelik::STABLELIK_TARGET::array {
   void name(std::size_t n, const Input(&arguments)[2], double* out) noexcept { \
     apply(binary_kernel<STABLELIK_TARGET::name<V>>(), n, arguments, {out});    \
   }
-#define STABLELIK_OF_LINK(name)                                               \
-  template <class Link>                                                       \
-  void name(std::size_t n, Input x, double* out) noexcept {                   \
-    apply(unary_kernel<STABLELIK_TARGET::name<Link, Pack>>(), n, {x}, {out}); \
+#define STABLELIK_OF_LINK(name, ...)                                              \
+  template <class Link>                                                           \
+  void name(std::size_t n, Input x, double* out) noexcept {                       \
+    apply(two_step_kernel<typename Link::template __VA_ARGS__>(), n, {x}, {out}); \
   }
 
 STABLELIK_UNARY(erfcx)
@@ -46,23 +46,28 @@ STABLELIK_UNARY(expm1_kahan)
 STABLELIK_TWO_STEPS(log1pexp, Log1pExp)
 STABLELIK_TWO_STEPS(log1mexp, Log1mExp)
 STABLELIK_UNARY(log1pmx)
-STABLELIK_BINARY(logdiffexp)
 STABLELIK_BINARY(xlogy)
 STABLELIK_BINARY(xlog1py)
 STABLELIK_BINARY(log_binom)
 
-STABLELIK_OF_LINK(cdf)
-STABLELIK_OF_LINK(sf)
-STABLELIK_OF_LINK(logcdf)
-STABLELIK_OF_LINK(logsf)
-STABLELIK_OF_LINK(pdf)
-STABLELIK_OF_LINK(logpdf)
-STABLELIK_OF_LINK(ppf)
+STABLELIK_OF_LINK(cdf, Cdf<Pack>)
+STABLELIK_OF_LINK(sf, Sf<Pack>)
+STABLELIK_OF_LINK(logcdf, LogCdf<0, Pack>)
+STABLELIK_OF_LINK(logsf, LogSf<0, Pack>)
+STABLELIK_OF_LINK(pdf, Pdf<Pack>)
+STABLELIK_OF_LINK(logpdf, LogPdf<0, Pack>)
+STABLELIK_OF_LINK(ppf, Ppf<Pack>)
 
 #undef STABLELIK_UNARY
 #undef STABLELIK_TWO_STEPS
 #undef STABLELIK_BINARY
 #undef STABLELIK_OF_LINK
+
+template <class V = Pack>
+void logdiffexp(std::size_t n, const Input (&arguments)[2], double* out) noexcept {
+  apply(binary_kernel_with<UsualLogDiffExp<V>, STABLELIK_TARGET::logdiffexp<V>>(), n, arguments,
+        {out});
+}
 
 /// Where cell_derivatives writes each field. A null one is not wanted.
 struct CellColumns {
@@ -76,7 +81,7 @@ template <class Link, int Order = 2, std::size_t Inputs>
 void cell_derivatives(std::size_t n, const Input (&cells)[Inputs],
                       const CellColumns& out) noexcept {
   static_assert(Inputs == 2 || Inputs == 3, "give {lower, upper} or {lower, upper, width}");
-  apply(function_kernel<CellFormula<Link, Order, Inputs>>(), n, cells,
+  apply(cell_kernel<Link, Order, Inputs>(), n, cells,
         {out.value, out.d_lower, out.d_upper, out.d_shift, out.d2_lower, out.d2_upper,
          out.d2_lower_upper, out.d2_lower_shift, out.d2_upper_shift, out.d2_shift});
 }

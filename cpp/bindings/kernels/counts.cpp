@@ -1,7 +1,7 @@
 #include "../registry.hpp"
 #include "stablelik/array/block.hpp"
 #include "stablelik/math/xlogy.hpp"
-#include "stablelik/models/bernoulli.hpp"
+#include "stablelik/models/count_shortcuts.hpp"
 #include "stablelik/models/poisson.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
@@ -57,7 +57,7 @@ void add_form(Registry& registry, const char* model, const char* given) {
 void register_counts(Registry& registry) {
   registry.add({"xlogy"}, binary_kernel<xlogy<Pack>>());
   registry.add({"xlog1py"}, binary_kernel<xlog1py<Pack>>());
-  registry.add({"log1pmx"}, unary_kernel<log1pmx<Pack>>());
+  registry.add({"log1pmx"}, two_step_kernel<Log1pmx<Pack>>());
   registry.add({"log_binom"}, binary_kernel<log_binom<Pack>>());
 
   add_form<poisson::GivenMean>(registry, "poisson", "mean");

@@ -54,8 +54,8 @@ class BernoulliValue<Link, V, false> {
   typename Link::template LogSf<0, V> failure_;
 };
 
-template <class Link, bool Constant, class V>
-struct ShortcutOf<CountRecord<binomial::GivenEta<Link>, 0, Constant>, V> {
+template <class Link, class V>
+struct ShortcutOf<CountRecord<binomial::GivenEta<Link>, 0, true>, V> {
   using Type = BernoulliValue<Link, V>;
 };
 

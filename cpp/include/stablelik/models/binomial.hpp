@@ -138,7 +138,6 @@ struct GivenP : Counts {
                                  log<V>(min(p, 1.0 - p)));
   }
 
- private:
   template <class V>
   static STABLELIK_INLINE Means<V> means(const V& successes, const V& trials, const V& p) noexcept {
     return {trials * p, exact_mul_add<V>(-trials, p, trials),

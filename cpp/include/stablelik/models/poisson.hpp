@@ -66,10 +66,33 @@ struct GivenMean : Counts {
   }
 };
 
+/// Half the deviance over the count is exp(gap) - 1 - gap, with gap = eta - log(count), or for a
+/// count of `zero` just exp(gap). For gap = k log 2 + r, that is 2^k (exp(r) - 1 - r) plus a line
+/// that vanishes at k = 0.
+template <class V>
+class DeviancePerCount {
+ public:
+  STABLELIK_INLINE void prepare(const Mask<V>& zero, const V& gap) noexcept {
+    const ReducedExp<V> reduced = reduce_exp<1023>(gap);
+    const V k = reduced.shifted - (rounding_shift + 1023);
+    power_ = reduced.power();
+    r_ = mul_add(k, -log_two_low, mul_add(k, -log_two_high, gap));
+    line_ = mul_add(power_, r_, select(zero, power_, (power_ - 1.0) - gap));
+  }
+  STABLELIK_INLINE V finish() const noexcept {
+    return mul_add(power_ * (r_ * r_), exp_remainder(r_), line_);
+  }
+
+ private:
+  V power_, r_, line_;
+};
+
 /// eta is the log of the mean, and may be infinite.
 struct GivenEta : Counts {
   /// The peak, and the log of the count, or of 1 for none, in two parts.
   static constexpr int terms = 3;
+  /// Exponentials of up to this size are normal numbers.
+  static constexpr double bound = 700;
 
   template <class V>
   static STABLELIK_INLINE void find_terms(const V* in, V* found) noexcept {
@@ -79,6 +102,11 @@ struct GivenEta : Counts {
     found[0] = peak(in);
     found[1] = select(count < largest_anchored, leading, infinity);
     found[2] = anchor.log_minus(count, leading);
+  }
+
+  template <class V>
+  static STABLELIK_INLINE V gap_from(const V* in, const V* found) noexcept {
+    return (in[1] - found[1]) - found[2];
   }
 
   template <class V, class Require>
@@ -115,7 +143,7 @@ struct GivenEta : Counts {
 
   template <class V>
   static STABLELIK_INLINE ModerateDeviance<V> deviance(const V* in, const V* found) noexcept {
-    const V gap = (in[1] - found[1]) - found[2];
+    const V gap = gap_from(in, found);
     return {max(in[0], 1.0) * per_count(in[0] == 0.0, gap), 0.0, abs(gap) < bound};
   }
 
@@ -131,18 +159,11 @@ struct GivenEta : Counts {
   }
 
  private:
-  static constexpr double bound = 700;
-
-  /// Half the deviance over the count is exp(gap) - 1 - gap, with gap = eta - log(count), or for a
-  /// count of `zero` just exp(gap). For gap = k log 2 + r, that is 2^k (exp(r) - 1 - r) plus a line
-  /// that vanishes at k = 0.
   template <class V>
   static STABLELIK_INLINE V per_count(const Mask<V>& zero, const V& gap) noexcept {
-    const ReducedExp<V> reduced = reduce_exp<1023>(gap);
-    const V k = reduced.shifted - (rounding_shift + 1023), power = reduced.power();
-    const V r = mul_add(k, -log_two_low, mul_add(k, -log_two_high, gap));
-    const V line = mul_add(power, r, select(zero, power, (power - 1.0) - gap));
-    return mul_add(power * (r * r), exp_remainder(r), line);
+    DeviancePerCount<V> steps;
+    steps.prepare(zero, gap);
+    return steps.finish();
   }
 
   template <class V>

@@ -7,7 +7,7 @@
 // A second one, false, drops the constant.
 #pragma once
 
-#include "stablelik/models/bernoulli.hpp"
+#include "stablelik/models/count_shortcuts.hpp"
 #include "stablelik/models/poisson.hpp"
 
 namespace stablelik::STABLELIK_TARGET {

@@ -10,25 +10,27 @@ DRAWS = 80
 RNG = np.random.default_rng(0)
 
 
-def records(shape):
-    trials = RNG.choice([0, 1, 1, 2, 30, 1023, 1024, 10**9], shape)
+def records(shape, least_trials):
+    trials = RNG.choice([least_trials, 1, 2, 30, 1023, 1024, 10**9], shape)
     return RNG.binomial(trials, RNG.uniform(size=shape)), trials
 
 
 def models(successes, trials, shape):
     """Each model with its data, its parameter's name and draws of it, and its options."""
-    eta = RNG.choice([0.1, 3, 400], (DRAWS, *shape)) * RNG.normal(size=(DRAWS, *shape))
+    # Far values are rare, so that most packs of records have none.
+    spread = RNG.choice([0.1, 3, 900], (DRAWS, *shape), p=[0.5, 0.498, 0.002])
+    eta = spread * RNG.normal(size=spread.shape)
     p = np.exp(-np.abs(eta))
-    yield sl.poisson, (successes,), "mean", successes * p, {}
+    yield sl.poisson, (successes,), "mean", (successes + 0.5) * p, {}
     yield sl.poisson, (successes,), "eta", np.log1p(successes) + eta, {}
     yield sl.binomial, (successes, trials), "p", p, {}
     for link in "logit", "probit", "loglog", "cloglog", "cauchit":
         yield sl.binomial, (successes, trials), "eta", eta, {"link": link}
 
 
-@pytest.mark.parametrize("shape", [(131,), (512,), (1501,), (9, 21)])
-def test_each_draw_has_the_bits_of_its_own_call(shape):
-    for model, data, name, draws, options in models(*records(shape), shape):
+@pytest.mark.parametrize(("shape", "least"), [((131,), 0), ((512,), 1), ((1501,), 1), ((9, 21), 1)])
+def test_each_draw_has_the_bits_of_its_own_call(shape, least):
+    for model, data, name, draws, options in models(*records(shape, least), shape):
         calls = [
             model.pointwise,
             lambda *data, model=model, **given: model.loglik(*data, weights=data[0] % 3, **given),
@@ -48,6 +50,23 @@ def test_data_that_repeat_at_different_rates(successes, trials):
     spelt_out = [np.broadcast_to(each, p.shape).copy() for each in (successes, trials)]
     expected = sl.binomial.pointwise(*spelt_out, p)
     assert_array_equal(sl.binomial.pointwise(successes, trials, p), expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "bad"),
+    [
+        (lambda x: sl.poisson.pointwise(np.ones(200), x), [-1, np.inf, np.nan]),
+        (lambda x: sl.poisson.pointwise(np.ones(200), eta=x), [np.nan]),
+        (lambda x: sl.binomial.pointwise(np.ones(200), 3, x), [-1e-9, 1 + 1e-9, np.inf, np.nan]),
+    ],
+)
+def test_a_bad_parameter_is_found_in_any_lane(call, bad):
+    for value in bad:
+        for record in range(0, 200, 7):
+            draws = np.full((DRAWS, 200), 0.5)
+            draws[41, record] = value
+            with pytest.raises(sl.DomainError, match=rf"\[41, {record}\]"):
+                call(draws)
 
 
 def test_the_first_bad_entry_is_named():

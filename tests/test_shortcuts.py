@@ -83,6 +83,18 @@ CASES = {
         f"Bernoulli {link}": (bernoulli(link), *TRIALS, BAD_TRIALS)
         for link in ("logit", "probit", "loglog", "cloglog", "cauchit")
     },
+    **{
+        f"binomial {link} without constant": (
+            lambda y, trials, eta, link=link: sl.binomial.pointwise(
+                y, trials, eta=eta, link=link, constant=False
+            ),
+            (LEVELS * FLAGS / 3, LEVELS, X),
+            [(2, 2, np.inf), (0, 3, -np.inf), (1e308, 1.5e308, -800)],
+            [(2, 1, 0), (-1, 1, 0), (np.nan, 1, 0), (1, np.nan, 0), (1, np.inf, 0), (0, 0, np.nan)],
+        )
+        for link in ("logit", "loglog", "cloglog")
+    },
+    "log1pmx": (sl.special.log1pmx, (VALUES - 1,), [(1e40,), (np.inf,)], []),
     "logit slopes": (slopes, *TRIALS, BAD_TRIALS),
     "ordinal": (
         ordinal,

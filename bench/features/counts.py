@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special, stats
 
 import stablelik as sl
-from harness import OURS, SIZES, Call, Contenders, Feature, optional
+from harness import OURS, SIZES, Call, Contenders, Feature, floor, optional
 from peers import torch_peer
 
 BY_HAND = "NumPy and SciPy"
@@ -84,6 +84,7 @@ def binomial_kernel(n: int, rng: Generator) -> Contenders:
     failures = trials - y
     yield OURS, lambda: sl.binomial.loglik(y, trials, p, constant=False)
     yield BY_HAND, lambda: y @ np.log(p) + failures @ np.log(1 - p)
+    yield from floor(y, trials, p, results=0)
 
 
 def binomial_of_eta(link: str, constant: bool) -> Maker:
@@ -101,6 +102,7 @@ def binomial_of_eta(link: str, constant: bool) -> Maker:
 
         yield OURS, lambda: sl.binomial.loglik(y, trials, eta=eta, link=link, constant=constant)
         yield BY_HAND, by_hand
+        yield from floor(y, trials, eta, results=0)
 
     return contenders
 
@@ -111,6 +113,7 @@ def bernoulli_logit(dtype: Any = float, spread: float = 2) -> Maker:
         typed = y.astype(dtype)
         yield OURS, lambda: sl.binomial.loglik(typed, 1, eta=eta)
         yield BY_HAND, lambda: typed @ eta - np.log(1 + np.exp(eta)).sum()
+        yield from floor(typed, eta, results=0)
         yield from torch_peer(
             BCE,
             lambda torch, eta, y: torch.nn.functional.binary_cross_entropy_with_logits(
@@ -140,6 +143,7 @@ def bernoulli(link: str) -> Maker:
         }
         yield OURS, lambda: sl.binomial.loglik(y, 1, eta=eta, link=link)
         yield BY_HAND, by_hand.get(link, extreme_value)
+        yield from floor(y, eta, results=0)
 
     return contenders
 
@@ -150,6 +154,7 @@ def bernoulli_of_p(n: int, rng: Generator) -> Contenders:
     side, failed = 2 * y - 1, 1 - y
     yield OURS, lambda: sl.binomial.loglik(flags, 1, p)
     yield BY_HAND, lambda: np.log(failed + side * p).sum()
+    yield from floor(flags, p, results=0)
 
 
 def logit_slopes(n: int, rng: Generator) -> Contenders:
@@ -161,6 +166,7 @@ def logit_slopes(n: int, rng: Generator) -> Contenders:
 
     yield OURS, lambda: sl.binomial.derivatives(y, 1, eta=eta, fields=("d_eta", "d2_eta"))
     yield BY_HAND, by_hand
+    yield from floor(y, eta, results=2)
 
 
 def probit_derivatives(n: int, rng: Generator) -> Contenders:
@@ -212,19 +218,18 @@ def poisson_pointwise(most: float, dtype: Any = float) -> Maker:
     return contenders
 
 
-def poisson_of_eta(constant: bool, draws: int = 1) -> Maker:
+def poisson_of_eta(constant: bool, draws: int = 1, dtype: Any = np.int64) -> Maker:
     def contenders(n: int, rng: Generator) -> Contenders:
-        y, mean = counted(max(n // draws, 1), rng, 10, np.int64)
+        y, mean = counted(max(n // draws, 1), rng, 10, dtype)
         eta = np.squeeze(np.log(mean) + rng.normal(0, 0.1, (draws, y.size)))
 
-        counts = y.astype(float)
-
         def by_hand() -> Any:
-            kernel = eta @ counts - np.exp(eta).sum(axis=-1)
+            kernel = eta @ y.astype(float, copy=False) - np.exp(eta).sum(axis=-1)
             return kernel - special.gammaln(y + 1).sum() if constant else kernel
 
         yield OURS, lambda: sl.poisson.loglik(y, eta=eta, constant=constant)
         yield BY_HAND, by_hand
+        yield from floor(eta, y, results=0)
 
     return contenders
 
@@ -285,6 +290,7 @@ def poisson_derivatives(n: int, rng: Generator) -> Contenders:
 
     yield OURS, lambda: sl.poisson.derivatives(y, eta=eta, constant=False)
     yield BY_HAND, by_hand
+    yield from floor(y, eta, results=3)
 
 
 def times_log(name: str, logarithm: np.ufunc) -> Maker:
@@ -294,6 +300,7 @@ def times_log(name: str, logarithm: np.ufunc) -> Maker:
         yield OURS, lambda: ours(x, y)
         yield "SciPy", lambda: theirs(x, y)
         yield "NumPy", lambda: x * logarithm(y)
+        yield from floor(x, y)
 
     return contenders
 
@@ -302,6 +309,7 @@ def log1pmx(n: int, rng: Generator) -> Contenders:
     x = rng.uniform(-0.9, 2, n)
     yield OURS, lambda: sl.special.log1pmx(x)
     yield "NumPy", lambda: np.log1p(x) - x
+    yield from floor(x)
 
 
 def log_binom(fractional: bool) -> Maker:
@@ -314,14 +322,19 @@ def log_binom(fractional: bool) -> Maker:
     return contenders
 
 
-def row(name: str, contenders: Maker, sizes: tuple[int, ...] = ONE_SIZE, **goal: Any) -> Feature:
-    """`goal` is a peer and its least ratio at 1e6 records."""
-    goals = {(goal["peer"], 1_000_000): goal["ratio"]} if goal else {}
-    return Feature("Counts", name, contenders, sizes, goals=goals)
+def row(
+    name: str,
+    contenders: Maker,
+    sizes: tuple[int, ...] = ONE_SIZE,
+    goals: dict[str, float] | None = None,
+) -> Feature:
+    """`goals` are least ratios to peers at 1e6 records."""
+    sized = {(peer, 1_000_000): ratio for peer, ratio in (goals or {}).items()}
+    return Feature("Counts", name, contenders, sizes, goals=sized)
 
 
 FEATURES = [
-    row("binomial, trials to 1,000", binomial_pointwise(1000), SIZES, peer="scipy.stats", ratio=8),
+    row("binomial, trials to 1,000", binomial_pointwise(1000), SIZES, {"scipy.stats": 8}),
     row("binomial, trials to 10, int64", binomial_pointwise(10, np.int64)),
     row("binomial, trials to 1e9", binomial_pointwise(10**9)),
     row("binomial, 4,000 draws", binomial_draws),
@@ -331,7 +344,7 @@ FEATURES = [
         row(f"binomial {link} total without constant", binomial_of_eta(link, False))
         for link in ("logit", "probit", "cloglog", "cauchit")
     ),
-    row("Bernoulli logit total", bernoulli_logit(), SIZES, peer=BCE, ratio=2.5),
+    row("Bernoulli logit total", bernoulli_logit(), SIZES, {BCE: 2.5, BY_HAND: 2.5}),
     row("Bernoulli logit total, booleans", bernoulli_logit(bool)),
     row("Bernoulli logit total, far tails", bernoulli_logit(spread=400)),
     *(
@@ -339,22 +352,23 @@ FEATURES = [
         for link in ("probit", "cloglog", "loglog", "cauchit")
     ),
     row("Bernoulli total from p", bernoulli_of_p),
-    row("Bernoulli logit d_eta and d2_eta", logit_slopes, SOME_SIZES),
+    row("Bernoulli logit d_eta and d2_eta", logit_slopes, SOME_SIZES, {BY_HAND: 2}),
     row("Bernoulli probit derivatives", probit_derivatives),
     *(row(f"binomial {link} information", information(link)) for link in STATSMODELS_LINKS),
     row("binomial deviance", binomial_deviance(False), SOME_SIZES),
     row("binomial deviance residuals", binomial_deviance(True)),
-    row("Poisson, means to 50", poisson_pointwise(50), SIZES, peer="scipy.stats", ratio=6),
+    row("Poisson, means to 50", poisson_pointwise(50), SIZES, {"scipy.stats": 6}),
     row("Poisson, means to 2, int32", poisson_pointwise(2, np.int32)),
     row("Poisson, means to 1e9", poisson_pointwise(1e9)),
     row("Poisson, 4,000 draws", poisson_draws),
     row("Poisson total from eta, int64", poisson_of_eta(True), SOME_SIZES),
     row("Poisson total from eta, 4,000 draws", poisson_of_eta(True, 4000)),
-    row("Poisson total from eta without constant", poisson_of_eta(False)),
+    row("Poisson total from eta without constant", poisson_of_eta(False, dtype=float)),
+    row("Poisson total from eta without constant, int64", poisson_of_eta(False)),
     row("Poisson derivatives without constant", poisson_derivatives),
-    row("Poisson deviance", poisson_deviance(False), SIZES, peer="statsmodels", ratio=2.5),
+    row("Poisson deviance", poisson_deviance(False), SIZES, {"statsmodels": 2.5}),
     row("Poisson deviance residuals", poisson_deviance(True)),
-    row("xlogy", times_log("xlogy", np.log), SIZES, peer="SciPy", ratio=4),
+    row("xlogy", times_log("xlogy", np.log), SIZES, {"SciPy": 4}),
     row("xlog1py", times_log("xlog1py", np.log1p), SOME_SIZES),
     row("log1pmx", log1pmx, SOME_SIZES),
     row("log_binom", log_binom(False), SOME_SIZES),

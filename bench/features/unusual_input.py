@@ -32,6 +32,8 @@ KINDS: dict[str, Draw] = {
     "broadcast": lambda n, rng: np.broadcast_to(wide_normal(n // 8, rng), (8, n // 8)),
     "pandas column": lambda n, rng: pd.Series(wide_normal(n, rng)),
 }
+#: A call on a few elements is mostly NumPy's own work, and may take 1.25 times SciPy's time.
+NEARLY_LEVEL = 0.8
 SECTION = "Other kinds of input"
 FEATURES = [
     ufunc_row(
@@ -41,7 +43,7 @@ FEATURES = [
         {"SciPy": special.log_ndtr},
         name=f"log_ndtr, {kind}",
         sizes=(8, 1_000, 1_000_000),
-        goals={"SciPy": 4 * SHARE_OF_GOAL},
+        goals={"SciPy": 4 * SHARE_OF_GOAL, ("SciPy", 8): NEARLY_LEVEL},
     )
     for kind, draw in KINDS.items()
 ]
@@ -53,6 +55,7 @@ FEATURES.append(
         {"SciPy": special.log_ndtr},
         name="log_ndtr, a Python float",
         sizes=(1,),
+        goals={("SciPy", 1): NEARLY_LEVEL},
     )
 )
 

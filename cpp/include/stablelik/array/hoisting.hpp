@@ -13,7 +13,7 @@ namespace stablelik::STABLELIK_TARGET {
 class HoistedJob {
  public:
   /// The job to run in place of `job`: itself, where hoisting does not pay or the data are bad.
-  const Job& prepare(const Job& job) noexcept {
+  Job prepare(const Job& job) noexcept {
     const Hoisting& parts = *job.kernel->hoisting;
     const int data = parts.terms.inputs, columns = data + parts.terms.outputs;
     std::size_t period = 1;
@@ -43,10 +43,10 @@ class HoistedJob {
         inputs_[i].cycle_through(column(at), period, job.records / period);
       }
     }
-    job_ = job;
-    job_.kernel = &parts.rest;
-    job_.inputs = inputs_;
-    return job_;
+    Job hoisted = job;
+    hoisted.kernel = &parts.rest;
+    hoisted.inputs = inputs_;
+    return hoisted;
   }
 
  private:
@@ -69,7 +69,6 @@ class HoistedJob {
 
   std::unique_ptr<Line[]> lines_;
   Operand inputs_[max_inputs];
-  Job job_;
 };
 
 /// Returns driver(job), as `map` or `total` would, hoisting where the kernel and the shapes allow.

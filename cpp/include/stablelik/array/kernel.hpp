@@ -52,7 +52,7 @@ struct ConversionOf {
   Conversion convert;
 };
 template <class... Types>
-struct Conversions : ConversionOf<Types>... {};
+struct Conversions : ConversionOf<Types>... {};  // NOLINT(misc-multiple-inheritance): a tuple
 using NumpyConversions =
     Conversions<double, float, std::int64_t, std::int32_t, std::int16_t, std::int8_t, std::uint64_t,
                 std::uint32_t, std::uint16_t, std::uint8_t>;

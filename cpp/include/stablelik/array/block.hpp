@@ -1,7 +1,7 @@
 // Turns a model (see models/record.hpp) into a Kernel: the loop over the packs of a block.
 #pragma once
 
-#include "stablelik/array/selection.hpp"
+#include "stablelik/array/costly_part.hpp"
 #include "stablelik/array/shortcut.hpp"
 #include "stablelik/models/record.hpp"
 #include "stablelik/simd/pack.hpp"
@@ -117,76 +117,13 @@ STABLELIK_FUSED STABLELIK_NOINLINE bool run_packs(const double* const* in, doubl
   return all(require.holds);
 }
 
-/// The same for cases whose first has a costly part. The first loop prefetches the inputs and
-/// the last the outputs, so that memory is seldom idle.
-template <class Model, bool Checked>
-STABLELIK_FUSED STABLELIK_NOINLINE bool run_around_part(const double* const* in, double* const* out,
-                                                        std::size_t n, Selection& others) noexcept {
-  using First = typename Model::First;
-  const bool streaming = Checked && n == block_size;
-  Columns<First::part_outputs> part;
-  Scratch<double[block_size]> arguments;
-  Mask<Pack> needs_part[block_size / Pack::size];
-  double* next = part.at[0];
-  bool valid = true;
-  for (std::size_t at = 0; at < n; at += Pack::size) {
-    if (streaming) prefetch_next_block<Model::inputs>(in, at);
-    Pack record[Model::inputs];
-    load_columns<Model::inputs>(record, in, at);
-    Beginning<Pack> beginning;
-    if (STABLELIK_LIKELY(First::begin_quickly(record, beginning))) {
-      others.add(0);
-    } else {
-      load_columns<Model::inputs>(record, in, at);
-      Conjunction<Pack> require;
-      if constexpr (Checked) Model::check(record, require);
-      valid = valid && all(require.holds);
-      others.add(~First::applies(record).lanes());
-      if (others.has_whole_pack(at / Pack::size)) continue;
-      beginning = First::begin(record);
-    }
-    if constexpr (Model::outputs > 1) beginning.argument.store(*arguments + at);
-    if (!all(beginning.needs_part)) First::value_without_part(record, beginning).store(out[0] + at);
-    needs_part[at / Pack::size] = beginning.needs_part;
-    // Unlike a test of each pack alone, this one is predictable.
-    if (next != part.at[0] || any(beginning.needs_part)) {
-      next = collect(beginning.needs_part, beginning.argument, next);
-    }
-  }
-
-  const auto count = static_cast<std::size_t>(next - part.at[0]);
-  if (count == 0 && Model::outputs == 1) return valid;
-  if (count > 0) {
-    Pack(0.0).store(next);
-    run_two_steps<typename First::template Part<Pack>, First::part_outputs>(
-        part.at, part.at, (count + Pack::size - 1) / Pack::size * Pack::size);
-  }
-
-  for (std::size_t at = 0, from = 0; at < n; at += Pack::size) {
-    if (streaming) prefetch_next_block<Model::outputs, true>(out, at);
-    if (others.has_whole_pack(at / Pack::size)) continue;
-    const Mask<Pack> needed = needs_part[at / Pack::size];
-    Pack results[Model::outputs], found[] = {Pack::load(out[0] + at), 0.0, 0.0};
-    if (count > 0) from = restore(needed, part, from, found);
-    results[0] = found[0];
-    if constexpr (Model::outputs > 1) {
-      Pack record[Model::inputs];
-      load_columns<Model::inputs>(record, in, at);
-      First::derivatives(record, Beginning<Pack>{Pack::load(*arguments + at), needed},
-                         Curve<Pack>{found[0], found[1], found[2]}, results);
-    }
-    store_columns<Model::outputs>(results, out, at);
-  }
-  return valid;
-}
-
 template <class Model, bool Checked>
 bool run_model(const double* const* in, double* const* out, std::size_t n) noexcept {
   if constexpr (is_refined<Model>) run_model<typename Model::Rough, false>(in, out, n);
   Selection others;
   bool valid = true;
   if constexpr (has_costly_part<Model>) {
-    valid = run_around_part<Model, Checked>(in, out, n, others);
+    valid = run_around_part<typename Model::First>(in, out, n, others);
   } else {
     valid = run_packs<Model, Checked>(in, out, n, others);
   }
@@ -218,8 +155,9 @@ template <class Model>
 constexpr Kernel model_kernel() noexcept {
   Kernel kernel{Model::inputs, Model::outputs, Pack::size, run_model<Model>, diagnose_model<Model>};
   using Shortcut = typename ShortcutOf<Model, Pack>::Type;
-  if constexpr (!std::is_void_v<Shortcut>)
+  if constexpr (!std::is_void_v<Shortcut>) {
     kernel.run = run_shortcut_first<Shortcut, run_model<Model>>;
+  }
   return kernel;
 }
 

@@ -139,10 +139,9 @@ struct Cauchit : SymmetricLink<Cauchit> {
       }
     }
     const Mask<V> vanishing = angle.cell < least_angle;
-    if (any(vanishing)) {
-      const Mask<V> narrow = width < min(abs(lower), abs(upper)) * 0x1p-60 + 0x1p-60;
-      set_to_density_times_width<Order>(terms, vanishing && narrow, lower, width);
-      set_to_far_tail<Order>(terms, vanishing && !narrow, lower, upper, width);
+    if (STABLELIK_UNLIKELY(any(vanishing))) {
+      terms = copy_of(with_vanishing_cells<Order>(copy_of(terms), copy_of(vanishing),
+                                                  copy_of(lower), copy_of(upper), copy_of(width)));
     }
     return terms;
   }
@@ -183,6 +182,17 @@ struct Cauchit : SymmetricLink<Cauchit> {
     const V acute = acute_half_turns<V>(sine, abs(cosine));
     const Mask<V> obtuse = cosine < 0.0;
     return {sine, cosine, select(obtuse, 1.0 - acute, acute), select(obtuse, -acute, acute - 1.0)};
+  }
+
+  template <int Order, class V>
+  static STABLELIK_OUTLINE CellDerivatives<V> with_vanishing_cells(CellDerivatives<V> terms,
+                                                                   const Mask<V>& lanes,
+                                                                   const V& lower, const V& upper,
+                                                                   const V& width) noexcept {
+    const Mask<V> narrow = width < min(abs(lower), abs(upper)) * 0x1p-60 + 0x1p-60;
+    set_to_density_times_width<Order>(terms, lanes && narrow, lower, width);
+    set_to_far_tail<Order>(terms, lanes && !narrow, lower, upper, width);
+    return terms;
   }
 
   /// For cells so far out that the angle underflows. It is then width / (lower upper), and the

@@ -137,8 +137,10 @@ struct Cloglog : LinkBase<Cloglog> {
       }
       const Mask<V> out_of_range =
           (failure.hazard > 700.0 || lower > 709.0) && lower > 0.0 && upper < infinity;
-      if (any(out_of_range)) {
-        set_from_logarithms<Order>(terms, out_of_range && width > 0.0, lower, upper, across.lost);
+      if (STABLELIK_UNLIKELY(any(out_of_range))) {
+        terms = copy_of(from_logarithms<Order, V>(copy_of(terms), out_of_range && width > 0.0,
+                                                  copy_of(lower), copy_of(upper),
+                                                  copy_of(across.lost)));
       }
       if constexpr (Order >= 2) complete_second_order(terms);
     }
@@ -189,9 +191,10 @@ struct Cloglog : LinkBase<Cloglog> {
   /// Where exp(-H) underflows or the ends' hazards overflow, they meet in one exponent. `share` is
   /// H / exp(upper).
   template <int Order, class V>
-  static STABLELIK_INLINE void set_from_logarithms(CellDerivatives<V>& terms, const Mask<V>& lanes,
-                                                   const V& lower, const V& upper,
-                                                   const V& share) noexcept {
+  static STABLELIK_OUTLINE CellDerivatives<V> from_logarithms(CellDerivatives<V> terms,
+                                                              const Mask<V>& lanes, const V& lower,
+                                                              const V& upper,
+                                                              const V& share) noexcept {
     const V bounded_upper = min(upper, 1e4), root = exp<V>(bounded_upper * 0.5);
     const V hazard =
         min(select(upper > 709.0, root * share * root, exp<V>(upper) * share), largest);
@@ -207,6 +210,7 @@ struct Cloglog : LinkBase<Cloglog> {
       terms.d2_lower_upper =
           select(lanes, exp<V>(exponent + lower - failure.log_probability), terms.d2_lower_upper);
     }
+    return terms;
   }
 };
 

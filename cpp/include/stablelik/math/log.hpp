@@ -146,7 +146,14 @@ STABLELIK_STEP V log_near_one(const V& x, const V& x_minus_one) noexcept {
 template <class V>
 STABLELIK_STEP V log1p_in_range(const V& x) noexcept {
   const LogAnchor<V> anchor = log_anchor<V>(x + 1.0);
-  return anchor.log_given(cancelling_mul_add<V>(x, anchor.inverse, anchor.inverse - 1.0));
+  if constexpr (STABLELIK_HAS_FMA) {
+    return anchor.log_given(mul_add(x, anchor.inverse, anchor.inverse - 1.0));
+  } else {
+    // Near -1 that product would need all of its bits, but there the sum is exact.
+    const V one = select(x < -0.5, 1.0, 0.0);
+    return anchor.log_given(
+        cancelling_mul_add<V>(x + one, anchor.inverse, anchor.inverse * (1.0 - one) - 1.0));
+  }
 }
 
 template <class V = double>

@@ -48,13 +48,29 @@ STABLELIK_INLINE void write_record(const Jet<V>& jet, const V* in, V* out) noexc
   }
 }
 
+/// The domain of a censored record.
+template <class Standard>
+struct CensoredDomain {
+  template <class V, class Require>
+  static STABLELIK_INLINE void check_ends(const V* in, Require& require) noexcept {
+    require.data(in[0] <= in[1] && in[0] < infinity, 0, "must be finite or -inf, and in order");
+    require.data(in[1] > Standard::bottom, 1,
+                 Standard::logarithmic ? "must be above 0 for a distribution of positive values"
+                                       : "must be finite or inf");
+  }
+  template <class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    check_ends(in, require);
+    Standard::check(in[2], in[3], 2, require);
+  }
+};
+
 /// An exact or a one-sided record: either has a single position. Its costly part is log F, which a
 /// symmetric link uses for both tails.
-template <class Standard, int Order>
-struct PointRecord : CensoredShape<Order>, WithCostlyPart<PointRecord<Standard, Order>, Order + 1> {
+template <class Standard>
+struct PointStart : CensoredDomain<Standard> {
   using Link = typename Standard::Link;
-  template <class V>
-  using Part = typename Link::template LogCdf<Order, V>;
+  static constexpr int inputs = CensoredShape<0>::inputs;
 
   template <class V>
   static STABLELIK_INLINE Mask<V> applies(const V* in) noexcept {
@@ -89,31 +105,11 @@ struct PointRecord : CensoredShape<Order>, WithCostlyPart<PointRecord<Standard, 
   }
 
   template <class V>
-  static STABLELIK_INLINE void derivatives(const V* in, const Beginning<V>& beginning,
-                                           const Curve<V>& found, V* out) noexcept {
-    const V& z = beginning.argument;
-    Curve<V> curve = select(beginning.needs_part, found, Link::template log_pdf<Order>(z));
-    if constexpr (!Link::symmetric)
-      curve = select(is_above(in), Link::template log_sf<Order>(z), curve);
-    curve.value = out[0];
-    Jet<V> jet = at_position<Order>(curve, z);
-    const Mask<V> censored = Link::symmetric ? beginning.needs_part : in[0] != in[1];
-    const Jet<V> length = log_length<V>(0.0);
-    jet.d_scale = select(censored, jet.d_scale, jet.d_scale + length.d_scale);
-    jet.d2_scale = select(censored, jet.d2_scale, jet.d2_scale + length.d2_scale);
-    if constexpr (Link::symmetric) {
-      const Mask<V> flipped = is_above(in);
-      jet.d_eta = select(flipped, -jet.d_eta, jet.d_eta);
-      jet.d2_eta_scale = select(flipped, -jet.d2_eta_scale, jet.d2_eta_scale);
-    }
-    write_record<Standard, Order>(jet, in, out);
-  }
-
- private:
-  template <class V>
   static STABLELIK_INLINE Mask<V> is_above(const V* in) noexcept {
     return in[1] == infinity;
   }
+
+ private:
   template <class V>
   static STABLELIK_INLINE V finite_end(const V* in) noexcept {
     return select(is_above(in), in[0], in[1]);
@@ -126,6 +122,34 @@ struct PointRecord : CensoredShape<Order>, WithCostlyPart<PointRecord<Standard, 
 };
 
 template <class Standard, int Order>
+struct PointRecord : WithCostlyPart<PointRecord<Standard, Order>, PointStart<Standard>, Order + 1> {
+  using Link = typename Standard::Link;
+  template <class V>
+  using Part = typename Link::template LogCdf<Order, V>;
+  static constexpr int outputs = CensoredShape<Order>::outputs;
+
+  template <class V>
+  static STABLELIK_INLINE void derivatives(const V* in, const Beginning<V>& beginning,
+                                           const Curve<V>& found, V* out) noexcept {
+    const V& z = beginning.argument;
+    Curve<V> curve = select(beginning.needs_part, found, Link::template log_pdf<Order>(z));
+    const Mask<V> above = PointStart<Standard>::is_above(in);
+    if constexpr (!Link::symmetric) curve = select(above, Link::template log_sf<Order>(z), curve);
+    curve.value = out[0];
+    Jet<V> jet = at_position<Order>(curve, z);
+    const Mask<V> censored = Link::symmetric ? beginning.needs_part : in[0] != in[1];
+    const Jet<V> length = log_length<V>(0.0);
+    jet.d_scale = select(censored, jet.d_scale, jet.d_scale + length.d_scale);
+    jet.d2_scale = select(censored, jet.d2_scale, jet.d2_scale + length.d2_scale);
+    if constexpr (Link::symmetric) {
+      jet.d_eta = select(above, -jet.d_eta, jet.d_eta);
+      jet.d2_eta_scale = select(above, -jet.d2_eta_scale, jet.d2_eta_scale);
+    }
+    write_record<Standard, Order>(jet, in, out);
+  }
+};
+
+template <class Standard, int Order>
 struct IntervalRecord : CensoredShape<Order> {
   template <class V>
   static STABLELIK_OUTLINE void compute(const V* in, V* out) noexcept {
@@ -134,19 +158,7 @@ struct IntervalRecord : CensoredShape<Order> {
 };
 
 template <class Standard, int Order>
-struct CensoredRecord : Cases<PointRecord<Standard, Order>, IntervalRecord<Standard, Order>> {
-  template <class V, class Require>
-  static STABLELIK_INLINE void check_ends(const V* in, Require& require) noexcept {
-    require.data(in[0] <= in[1] && in[0] < infinity, 0, "must be finite or -inf, and in order");
-    require.data(in[1] > Standard::bottom, 1,
-                 Standard::logarithmic ? "must be above 0 for a distribution of positive values"
-                                       : "must be finite or inf");
-  }
-  template <class V, class Require>
-  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
-    check_ends(in, require);
-    Standard::check(in[2], in[3], 2, require);
-  }
-};
+struct CensoredRecord : Cases<PointRecord<Standard, Order>, IntervalRecord<Standard, Order>>,
+                        CensoredDomain<Standard> {};
 
 }  // namespace stablelik::STABLELIK_TARGET

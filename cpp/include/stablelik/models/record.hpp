@@ -58,25 +58,27 @@ struct Beginning {
 
 /// A first case with a costly part that only some records need: the curve Self::Part<V> (see
 /// math/steps.hpp), of which `PartOutputs` fields are wanted. Array loops pack those records'
-/// arguments together. Self has
-///   begin(in)                       a Beginning
-///   begin_quickly(in, beginning)    the same, or false unless every lane is valid and of this case
-///   value_without_part(in, beginning)   the first output, in the lanes that do not need the part
-///   derivatives(in, beginning, found, out)   the other outputs
-template <class Self, int PartOutputs>
-struct WithCostlyPart {
+/// arguments together. `Beginner`, which every order of derivative shares, has the model's `check`,
+/// the case's `applies`, and
+///   begin(in)                          a Beginning
+///   begin_quickly(in, beginning)       the same, or false unless all are valid and of this case
+///   value_without_part(in, beginning)  the first output, in the lanes that do not need the part
+/// Self::derivatives(in, beginning, part, out) writes the other outputs.
+template <class Self, class Beginner, int PartOutputs>
+struct WithCostlyPart : Beginner {
+  using Start = Beginner;
   static constexpr int part_outputs = PartOutputs;
 
   template <class V>
   static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
-    const Beginning<V> beginning = Self::begin(in);
+    const Beginning<V> beginning = Start::begin(in);
     Curve<V> found{0.0};
     if (any(beginning.needs_part)) {
       found = in_two_steps<typename Self::template Part<V>>(beginning.argument);
     }
     out[0] = found.value;
     if (!all(beginning.needs_part)) {
-      out[0] = select(beginning.needs_part, found.value, Self::value_without_part(in, beginning));
+      out[0] = select(beginning.needs_part, found.value, Start::value_without_part(in, beginning));
     }
     if constexpr (PartOutputs > 1) Self::derivatives(in, beginning, found, out);
   }

@@ -18,12 +18,10 @@ STABLELIK_INLINE Mask<V> has_moderate_parameters(const V* in) noexcept {
   return in[3] > 0x1p-400 && abs(in[2]) + in[3] < 0x1p900;
 }
 
-/// The record's term less that of its range, which is a censored record too.
-template <class Standard, int Order>
-struct NearTruncation
-    : Difference<NearTruncation<Standard, Order>, CensoredRecord<Standard, Order>> {
+/// The ranges that NearTruncation takes, at any order.
+template <class Standard>
+struct NearRange {
   using Tail = FarTail<typename Standard::Link>;
-  static constexpr int inputs = 6;
 
   template <class V>
   static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
@@ -36,6 +34,14 @@ struct NearTruncation
     const V high = Standard::end_position(in[5], in[2], in[3]);
     return low <= Tail::above && high >= Tail::below && high - low > 0x1p-9;
   }
+};
+
+/// The record's term less that of its range, which is a censored record too.
+template <class Standard, int Order>
+struct NearTruncation
+    : Difference<NearTruncation<Standard, Order>, CensoredRecord<Standard, Order>>,
+      NearRange<Standard> {
+  static constexpr int inputs = 6;
 
   template <class V>
   static STABLELIK_INLINE void operands(const V* in, V* record, V* range) noexcept {
@@ -61,10 +67,8 @@ STABLELIK_OUTLINE Jet<V> narrow_truncated_record(const V* in) noexcept {
 }
 
 /// Takes every range that is too narrow for NearTruncation, and those as flat in a far tail.
-template <class Standard, int Order>
-struct NarrowTruncation {
-  static constexpr int inputs = 6, outputs = CensoredShape<Order>::outputs;
-
+template <class Standard>
+struct NarrowRange {
   template <class V>
   static STABLELIK_OUTLINE Mask<V> applies(const V* in) noexcept {
     return is_narrow(in) && has_moderate_parameters<Standard>(in);
@@ -77,6 +81,11 @@ struct NarrowTruncation {
     const V width = Standard::length(in[4], in[5]) / in[3];
     return abs(start) < 0x1p100 && width * max(abs(slope), 16.0) < 0.04;
   }
+};
+
+template <class Standard, int Order>
+struct NarrowTruncation : NarrowRange<Standard> {
+  static constexpr int inputs = 6, outputs = CensoredShape<Order>::outputs;
 
   template <class V>
   static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
@@ -109,13 +118,13 @@ STABLELIK_OUTLINE Mask<V> is_beyond_doubles(const V* in) noexcept {
 /// The jet of any truncated record, by the same three methods, where doubles might overflow.
 template <class Standard>
 STABLELIK_INLINE Jet<Extended> extended_truncated_record(const double* in) noexcept {
-  if (NearTruncation<Standard, 2>::is_near(in)) {
+  if (NearRange<Standard>::is_near(in)) {
     double record[4], range[4];
     NearTruncation<Standard, 2>::operands(in, record, range);
     return significant_difference(extended_record<Standard>(record),
                                   extended_record<Standard>(range));
   }
-  if (NarrowTruncation<Standard, 2>::is_narrow(in)) {
+  if (NarrowRange<Standard>::is_narrow(in)) {
     return extended(narrow_truncated_record<Standard>(in));
   }
   const Extended record[] = {in[0], in[1], in[2], in[3], in[4], in[5]};
@@ -189,7 +198,7 @@ struct TruncatedRecord : Refined<RoughTruncation<Standard, Order>, NearlyWholeRa
   template <class V, class Require>
   static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
     const V &lower = in[0], &upper = in[1], &low = in[4], &high = in[5];
-    CensoredRecord<Standard, Order>::check_ends(in, require);
+    CensoredDomain<Standard>::check_ends(in, require);
     require.data(low < infinity, 4, "must be finite or -inf");
     require.data(high > max(low, Standard::bottom), 5,
                  Standard::logarithmic ? "must be above the range's low end, and above 0"

@@ -295,13 +295,13 @@ def test_the_covariates_are_neither_copied_nor_changed():
 def test_a_signal_interrupts_a_long_pass():
     n = 200_000_000
     column = np.broadcast_to(1.0, n)
-    covariates = ((column,) * 400, np.zeros(400), np.ones(400))
+    covariates = sl._core.Covariates((column,) * 400, n)
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.05)
         # Left alone, this pass would take minutes.
         with pytest.raises(KeyboardInterrupt):
-            sl._core.design_gram(covariates, None, n)
+            covariates.gram(None)
     finally:
         signal.signal(signal.SIGALRM, previous)
 

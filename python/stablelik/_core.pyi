@@ -64,68 +64,97 @@ def intercept_gradient(
     /,
 ) -> NDArray[np.float64]: ...
 
-# The passes of a regression; see cpp/bindings/fit/regression.cpp for the parts of the tuples.
+# The fits' passes: see cpp/bindings/fit. An object keeps its arrays alive, and copies none.
 _Floats = NDArray[np.float64]
-_Covariates = tuple[tuple[_Floats, ...], _Floats, _Floats]
+_Indices = NDArray[np.intp]
 
 def largest(values: _Floats, /) -> float:
     """The greatest absolute value in a contiguous array; NaN unless all are finite."""
 
-def design_scaling(
-    columns: tuple[_Floats, ...],
-    summaries: _Floats,
-    weights: _Floats | None,
-    n: int,
-    total_weight: float,
-    centred: bool,
-    /,
-) -> tuple[_Floats, _Floats, _Floats, int]: ...
-def column_summaries(
-    columns: tuple[_Floats, ...], weights: _Floats | None, n: int, /
-) -> _Floats: ...
-def design_gram(covariates: _Covariates, weights: _Floats | None, n: int, /) -> _Floats: ...
-def censored_survey(
-    records: tuple[Any, ...], /
-) -> tuple[list[int], float, float, float, float, int]: ...
-def censored_residual_moments(
-    records: tuple[Any, ...],
-    covariates: _Covariates,
-    coef: _Floats,
-    origin: float,
-    unit: float,
-    first: float,
-    last: float,
-    /,
-) -> _Floats: ...
-def censored_newton_system(
-    records: tuple[Any, ...],
-    covariates: _Covariates,
-    coef: _Floats,
-    scale: float,
-    origin: float,
-    unit: float,
-    gram: _Floats | None,
-    /,
-) -> tuple[float, _Floats, _Floats]: ...
+def members_by_group(codes: _Indices, starts: _Indices, /) -> _Indices: ...
+def to_olsen(
+    gradient: _Floats, information: _Floats, at: int, scale: float, power: int, /
+) -> None: ...
 
-# The ordinal fit's passes: see cpp/bindings/fit/ordinal_bindings.cpp.
-def ordinal_gather_rows(covariates: tuple[Any, ...], place: Any, rows: Any, /) -> None: ...
-def ordinal_cells(records: object, parameters: Any, movements: bool, /) -> NDArray[np.float64]: ...
-def ordinal_sums(
-    records: object, parameters: Any, terms: Any, reflect: bool, ridge: float, keep_links: bool, /
-) -> Any: ...
-def ordinal_integrate(
-    records: object, grouping: object, cells: Any, sigma: float, modes: Any, /
-) -> tuple[NDArray[np.float64], ...] | None: ...
-def ordinal_couple(
-    grouping: object, factors: Any, reflected: Any, movements: Any, /
-) -> NDArray[np.float64]: ...
-def ordinal_advance(
-    parameters: _Floats, step: _Floats, n_intercepts: int, linear: Any, /
-) -> _Floats: ...
-def skyline_eliminate(matrix: object, border: _Floats, corner: _Floats, /) -> bool: ...
-def skyline_solve(
-    factored: object, reduced: _Floats | None, root: _Floats | None, vector: _Floats, /
-) -> _Floats: ...
-def skyline_inverse_diagonal(factored: object, /) -> _Floats: ...
-def skyline_backward_rows(factored: object, border: Any, /) -> None: ...
+class Covariates:
+    def __init__(
+        self,
+        columns: tuple[_Floats, ...],
+        size: int,
+        centre: _Floats | None = None,
+        spread: _Floats | None = None,
+    ) -> None: ...
+    def summaries(self, weights: _Floats | None, /) -> _Floats: ...
+    def gram(self, weights: _Floats | None, /) -> _Floats: ...
+    def scaling(
+        self, summaries: _Floats, weights: _Floats | None, total_weight: float, centred: bool
+    ) -> dict[str, Any]: ...
+    def sorted_rows(self, order: _Indices, first_column: int) -> _Floats: ...
+
+class Grouping:
+    def __init__(
+        self, starts: _Indices, members: _Indices, nodes: _Floats, log_weights: _Floats
+    ) -> None: ...
+
+class FamilyRecords:
+    def __init__(self, **described: Any) -> None: ...
+    def system(
+        self,
+        covariates: Covariates,
+        coef: _Floats,
+        auxiliary: float,
+        gram: _Floats | None,
+        curvature: float,
+        slopes: dict[str, _Floats] | None,
+    ) -> dict[str, Any]: ...
+    def integrate(
+        self,
+        grouping: Grouping,
+        rows: _Floats,
+        coef: _Floats,
+        auxiliary: float,
+        group_sd: float,
+        smoothness: float,
+        modes: _Floats | None,
+        slopes: dict[str, _Floats] | None,
+    ) -> dict[str, Any]: ...
+
+class CensoredRecords:
+    def __init__(self, **described: Any) -> None: ...
+    def survey(self) -> dict[str, Any]: ...
+    def residual_moments(
+        self,
+        covariates: Covariates,
+        coef: _Floats,
+        origin: float,
+        unit: float,
+        first: float,
+        last: float,
+    ) -> _Floats: ...
+
+class OrdinalRecords:
+    def __init__(self, **described: Any) -> None: ...
+    def cells(self, parameters: _Floats, /) -> _Floats: ...
+    def movements(self, direction: _Floats, /) -> _Floats: ...
+    def advance(self, parameters: _Floats, step: _Floats, linear: Any) -> _Floats: ...
+    def sums(
+        self,
+        parameters: _Floats | None,
+        terms: _Floats | None,
+        reflect: bool,
+        ridge: float,
+        keep_edges: bool,
+    ) -> Any: ...
+    def integrate(
+        self, grouping: Grouping, cells: _Floats, group_sd: float, modes: _Floats | None
+    ) -> dict[str, _Floats] | None: ...
+    def couple(
+        self, grouping: Grouping, factors: _Floats, reflected: _Floats, movements: _Floats
+    ) -> _Floats: ...
+
+class Skyline:
+    def __init__(self, starts: _Indices, edges: _Floats, row_sums: _Floats) -> None: ...
+    def eliminate(self, border: _Floats, corner: _Floats) -> bool: ...
+    def solve(self, vector: _Floats, border: _Floats | None, root: _Floats | None) -> _Floats: ...
+    def inverse_diagonal(self) -> _Floats: ...
+    def backward_rows(self, border: _Floats, /) -> None: ...

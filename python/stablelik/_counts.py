@@ -23,7 +23,7 @@ class Form:
         terms = {} if deviances_only else {True: "constant", False: "no-constant"}
         #: By whether the constant is included.
         self.likelihood = {key: model(f"{name}/{{}}") for key, name in terms.items()}
-        self._slopes = {key: model(f"{name}/{{}}/slopes") for key, name in terms.items()}
+        self.slopes = {key: model(f"{name}/{{}}/slopes") for key, name in terms.items()}
 
     def derivatives(
         self,
@@ -36,5 +36,5 @@ class Form:
         """The value costs more than both derivatives, so it is computed only if it is wanted."""
         if fields is not None:
             fields = (fields,) if isinstance(fields, str) else tuple(fields)
-        models = self.likelihood if fields is None or "value" in fields else self._slopes
+        models = self.likelihood if fields is None or "value" in fields else self.slopes
         return models[bool(constant)].derivatives(inputs, weights, order, fields)

@@ -55,11 +55,18 @@ def _public(state: dict[str, Any], *cached: str) -> dict[str, Any]:
 
 def _censored_fit(state: dict[str, Any]) -> dict[str, Any]:
     return {
-        "estimates": _public(state),
-        "encoder": _encoder(state["_encoder"]),
-        "centre": state["_centre"],
-        "eta_at_centre": state["_eta_at_centre"],
-        "has_offset": False,  # not recorded
+        "estimates": _public(state)
+        | {"df": len(state["coef"]) + 1.0, "n_records": sum(state["counts"].values())},
+        "is_penalised": False,
+        "predictor": {
+            "encoder": _encoder(state["_encoder"]),
+            "slopes": state["coef"][int(state["_encoder"].intercept) :].copy(),
+            "centre": state["_centre"],
+            "at_centre": state["_eta_at_centre"],
+            "has_offset": False,  # not recorded
+            "group_labels": None,
+            "group_effects": None,
+        },
         "data": None,
     }
 

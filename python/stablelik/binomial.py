@@ -12,15 +12,18 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import links
+from ._count_fit.binomial import GIVEN_P, BinomialFit, fit, given_eta
 from ._counts import Form
 from ._derivatives import Derivatives
 from ._model import Inputs, Invalid, Model
 from .links import Link
 
 __all__ = [
+    "BinomialFit",
     "derivatives",
     "deviance",
     "deviance_residuals",
+    "fit",
     "information",
     "loglik",
     "pointwise",
@@ -28,13 +31,7 @@ __all__ = [
 ]
 
 _DATA = ("successes", "trials")
-_GIVEN_P = Form("binomial/p", _DATA, "p")
 _GIVEN_MEAN = Form("binomial/mean", _DATA, "mean", deviances_only=True)
-
-
-@cache
-def _given_eta(link: Link) -> Form:
-    return Form(f"binomial/{link.name}", _DATA, "eta")
 
 
 @cache
@@ -49,9 +46,9 @@ def _bind(
         raise TypeError("give exactly one of p and eta= (or, for a deviance, mean=)")
     link = links.get(link)
     if eta is not None:
-        return _given_eta(link), (successes, trials, eta)
+        return given_eta(link.name), (successes, trials, eta)
     if p is not None:
-        return _GIVEN_P, (successes, trials, p)
+        return GIVEN_P, (successes, trials, p)
     return _GIVEN_MEAN, (successes, trials, mean)
 
 

@@ -9,20 +9,27 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from ._count_fit.poisson import GIVEN_ETA, GIVEN_MEAN, PoissonFit, fit
 from ._counts import Form
 from ._derivatives import Derivatives
 from ._model import Inputs, Invalid
 
-__all__ = ["derivatives", "deviance", "deviance_residuals", "loglik", "pointwise", "unit_deviance"]
-
-_GIVEN_MEAN = Form("poisson/mean", ("counts",), "mean")
-_GIVEN_ETA = Form("poisson/eta", ("counts",), "eta")
+__all__ = [
+    "PoissonFit",
+    "derivatives",
+    "deviance",
+    "deviance_residuals",
+    "fit",
+    "loglik",
+    "pointwise",
+    "unit_deviance",
+]
 
 
 def _bind(counts: Any, mean: Any, eta: Any) -> tuple[Form, Inputs]:
     if (mean is None) == (eta is None):
         raise TypeError("give exactly one of mean and eta=")
-    return (_GIVEN_MEAN, (counts, mean)) if eta is None else (_GIVEN_ETA, (counts, eta))
+    return (GIVEN_MEAN, (counts, mean)) if eta is None else (GIVEN_ETA, (counts, eta))
 
 
 def pointwise(

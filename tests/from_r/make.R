@@ -74,13 +74,19 @@ for (nodes in c(1, 9)) {
 bounds <- with(d, Surv(ifelse(lower == -Inf, NA, lower), ifelse(upper == Inf, NA, upper), type = "interval2"))
 for (dist in c("normal", "logistic", "lognormal", "loglogistic", "weibull")) {
   fit <- survreg(bounds ~ x + arm, d, dist = sub("^normal", "gaussian", dist), rel.tolerance = 1e-13)
-  robust <- update(fit, robust = TRUE, cluster = site)
   expected <- list(
-    loglik = fit$loglik[2], null_loglik = fit$loglik[1], coef = unname(coef(fit)), scale = fit$scale,
-    se = se(vcov(fit))[1:3], se_log_scale = se(vcov(fit))[4],
-    robust_se = se(vcov(update(fit, robust = TRUE)))[1:3], clustered_se = se(vcov(robust))[1:3]
+    loglik = fit$loglik[2], coef = unname(coef(fit)), scale = fit$scale,
+    se = se(vcov(fit))[1:3], se_log_scale = se(vcov(fit))[4]
   )
   add("censored", dist, expected, close, lower = "lower", upper = "upper", x = x, dist = dist)
+
+  # survreg's sandwich has the wrong sign for an interval's slope in the scale, so these have none.
+  fit <- update(fit, Surv(from, is.finite(to)) ~ ., robust = TRUE)
+  expected <- list(
+    statistic = 2 * diff(fit$loglik), robust_se = se(vcov(fit))[1:3],
+    clustered_se = se(vcov(update(fit, cluster = site)))[1:3]
+  )
+  add("robust censored", dist, expected, close, dist = dist)
 }
 fit <- lmer(y ~ x + arm + (1 | site), d, REML = FALSE, control = lmerControl("bobyqa"))
 expected <- list(

@@ -9,11 +9,13 @@
 #include <initializer_list>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "../long_work.hpp"
-#include "design_block.hpp"
+#include "stablelik/fit/design_block.hpp"
+#include "stablelik/fit/integrator.hpp"
 
-namespace stablelik::fit {
+namespace stablelik::STABLELIK_TARGET::fit {
 
 inline PyArrayObject* raw(py::handle array) {
   if (!PyArray_Check(array.ptr())) throw py::type_error("expected an array");
@@ -92,26 +94,33 @@ class NewArray {
   }
 };
 
-inline Covariates plain_covariates(const py::tuple& arrays, std::size_t n) {
-  Covariates covariates;
-  covariates.columns.reserve(arrays.size());
-  for (const py::handle array : arrays) {
-    const Column column = view(array, n);
-    covariates.columns.push_back({column.data, column.stride, 0, 1});
-  }
-  return covariates;
+inline py::object to_array(const std::vector<double>& values, NewArray::Shape shape) {
+  const NewArray result(shape);
+  std::copy(values.begin(), values.end(), result.data);
+  return result.array;
 }
 
-/// From (columns, centre, spread).
-inline Covariates read_covariates(const py::tuple& parts, std::size_t n) {
-  Covariates covariates = plain_covariates(parts[0], n);
-  const Column centre = view(parts[1], covariates.columns.size());
-  const Column spread = view(parts[2], covariates.columns.size());
-  for (std::size_t j = 0; j < covariates.columns.size(); ++j) {
-    covariates.columns[j].centre = centre[j];
-    covariates.columns[j].factor = 1 / spread[j];
-  }
-  return covariates;
+inline Rows read_rows(py::handle matrix) {
+  return {memory(matrix, size_of(matrix)), width_of(matrix)};
 }
 
-}  // namespace stablelik::fit
+inline const Routines& routines() {
+  static const auto& found = *static_cast<const Routines*>(find_table("blocks"));
+  return found;
+}
+
+/// A view of arrays, with the references that keep them alive.
+template <class View>
+struct Held {
+  View view;
+  py::object arrays;
+};
+
+/// The groups of some list of records, and the quadrature rule for them.
+struct Grouping {
+  Groups groups;
+  const std::int64_t* members;
+  Rule rule;
+};
+
+}  // namespace stablelik::STABLELIK_TARGET::fit

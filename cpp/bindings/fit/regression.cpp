@@ -1,118 +1,170 @@
-// Python's view of the design sums and of the censored regression's passes.
-#include <algorithm>
+// Python's view of the passes of a regression in any family.
 #include <cstddef>
-#include <initializer_list>
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "../bindings.hpp"
 #include "arrays.hpp"
-#include "censored_passes.hpp"
-#include "design_sums.hpp"
+#include "stablelik/fit/censored.hpp"
+#include "stablelik/fit/regression_groups.hpp"
 
-namespace stablelik::fit {
+namespace stablelik::STABLELIK_TARGET::fit {
 namespace {
 
-/// From (lower, upper, low, high, weights, offset, the kernel's name, logarithmic).
-CensoredRecords read_records(const py::tuple& parts) {
-  const std::size_t n = py::len(parts[0]);
-  return {n,
-          view(parts[0], n),
-          view(parts[1], n),
-          view(parts[2], n),
-          view(parts[3], n),
-          view(parts[4], n),
-          view(parts[5], n),
-          &find_kernel(parts[6].cast<std::string>().c_str()),
-          parts[7].cast<bool>()};
-}
+using namespace pybind11::literals;
 
-py::object to_array(const std::vector<double>& values, std::initializer_list<std::size_t> shape) {
-  const NewArray result(shape);
-  std::copy(values.begin(), values.end(), result.data);
-  return result.array;
-}
-
-double largest(py::handle array) {
-  const std::size_t size = size_of(array);
-  const STABLELIK_TARGET::DefaultArithmetic arithmetic;
-  return column_routines().largest(memory(array, size), size);
-}
-
-py::object column_summaries(const py::tuple& arrays, py::handle weight_array, std::size_t n) {
-  const Covariates columns = plain_covariates(arrays, n);
-  const Column weights = view(weight_array, n);
-  std::vector<double> table;
-  for (const auto& column : long_work([&] { return summarize_columns(columns, weights, n); })) {
-    table.insert(table.end(), {column.low, column.high, column.sum});
+/// `inputs` and `outputs` name those of the kernel, in its order. An input that is not among the
+/// `data` is "eta", or else the auxiliary parameter.
+Held<FamilyRecords> hold_records(std::size_t size, const std::string& derivatives,
+                                 py::handle deviance, const py::tuple& inputs,
+                                 const py::tuple& outputs, const py::dict& data, py::handle weights,
+                                 py::handle offset, double origin, double unit, bool is_location) {
+  FamilyRecords records{size,
+                        &find_kernel(derivatives.c_str()),
+                        {},
+                        nullptr,
+                        {},
+                        view(weights, size),
+                        view(offset, size),
+                        1 / unit,
+                        is_location};
+  if (!deviance.is_none()) records.deviance = &find_kernel(deviance.cast<std::string>().c_str());
+  std::string other;
+  for (const py::handle name : inputs) {
+    if (data.contains(name)) {
+      const Column column = view(data[name], size);
+      records.inputs.push_back(
+          {FamilyInput::kData, {column.data, column.stride, origin, 1 / unit}});
+      continue;
+    }
+    const auto text = name.cast<std::string>();
+    if (text != "eta") other = text;
+    records.inputs.push_back({text == "eta" ? FamilyInput::kEta : FamilyInput::kAuxiliary, {}});
   }
-  return to_array(table, {arrays.size(), 3});
+  const std::map<std::string, FamilyTerm> terms = {{"value", kValue},
+                                                   {"d_eta", kDEta},
+                                                   {"d2_eta", kD2Eta},
+                                                   {"d_" + other, kDAuxiliary},
+                                                   {"d2_eta_" + other, kD2EtaAuxiliary},
+                                                   {"d2_" + other, kD2Auxiliary}};
+  for (const py::handle name : outputs)
+    records.outputs.push_back(terms.at(name.cast<std::string>()));
+  return {std::move(records), py::make_tuple(py::list(data.attr("values")()), weights, offset)};
 }
 
-py::object design_gram(const py::tuple& parts, py::handle weight_array, std::size_t n) {
-  const Covariates covariates = read_covariates(parts, n);
-  const Column weights = view(weight_array, n);
-  const auto pass = [&] { return gram_matrix(covariates, weights, n); };
-  return to_array(long_work(pass), {covariates.n_columns(), covariates.n_columns()});
+py::dict named(const NewtonSystem& system) {
+  const std::size_t size = system.gradient.size();
+  return py::dict("value"_a = system.value, "gradient"_a = to_array(system.gradient, {size}),
+                  "information"_a = to_array(system.information, {size, size}));
 }
 
-py::tuple design_scaling(const py::tuple& arrays, py::handle summary_array, py::handle weight_array,
-                         std::size_t n, double total_weight, bool centred) {
-  const Covariates columns = plain_covariates(arrays, n);
-  const std::size_t count = arrays.size();
-  const double* row = memory(summary_array, 3 * count);
-  std::vector<ColumnSummary> summaries;
-  for (; summaries.size() < count; row += 3) summaries.push_back({row[0], row[1], row[2]});
-  const Column weights = view(weight_array, n);
-  const Scaling found = long_work(
-      [&] { return find_scaling(columns, summaries, weights, n, total_weight, centred); });
-  return py::make_tuple(to_array(found.centre, {count}), to_array(found.spread, {count}),
-                        to_array(found.gram, {count + 1, count + 1}), found.first_constant);
+/// Makes room for the records' slopes, if they are wanted, and names them in the result.
+RecordSlopes slopes_in(py::dict& result, const FamilyRecords& records, bool with_curvature) {
+  const auto add = [&](const char* name) {
+    const NewArray array({records.size});
+    result[name] = array.array;
+    return array.data;
+  };
+  return {add("d_eta"), with_curvature ? add("d2_eta") : nullptr,
+          records.has_auxiliary() ? add("d_auxiliary") : nullptr};
 }
 
-py::tuple censored_survey(const py::tuple& parts) {
-  const CensoredRecords records = read_records(parts);
-  const Survey found = long_work([&] { return survey(records); });
+py::dict system(const Held<FamilyRecords>& records, const Held<Covariates>& covariates,
+                py::handle coef_array, double auxiliary, py::handle gram, double curvature,
+                py::handle slope_arrays) {
+  const std::size_t n_columns = covariates.view.n_columns();
+  const double* coef = memory(coef_array, n_columns);
+  const SharedCurvature shared{memory(gram, n_columns * n_columns), curvature};
+  RecordSlopes slopes;
+  if (!slope_arrays.is_none()) {
+    auto arrays = slope_arrays.cast<py::dict>();
+    slopes = slopes_in(arrays, records.view, true);
+  }
+  return named(long_work([&] {
+    return regression_system(records.view, covariates.view, coef, auxiliary, shared, slopes);
+  }));
+}
+
+py::dict integrate(const Held<FamilyRecords>& records, const Held<Grouping>& grouping,
+                   py::handle rows, py::handle coef_array, double auxiliary, double group_sd,
+                   double smoothness, py::handle guesses, py::handle slope_arrays) {
+  const Groups& groups = grouping.view.groups;
+  const GroupedRegression model{&records.view,       &routines(), read_rows(rows),
+                                size_of(coef_array), groups,      grouping.view.rule};
+  std::vector<double> coef(model.x.width);
+  std::copy_n(memory(coef_array, model.n_columns), model.n_columns, coef.begin());
+  const NewArray modes({groups.size}, true);
+  if (!guesses.is_none()) std::copy_n(memory(guesses, groups.size), groups.size, modes.data);
+  std::vector<GroupTotal> totals(groups.size);
+  py::dict arrays = slope_arrays.is_none() ? py::dict() : slope_arrays.cast<py::dict>();
+  const RecordSlopes slopes =
+      slope_arrays.is_none() ? RecordSlopes{} : slopes_in(arrays, records.view, false);
+  const GroupedParameters at{coef.data(), auxiliary, group_sd, smoothness};
+  py::dict result = named(
+      long_work([&] { return grouped_system(model, at, modes.data, totals.data(), slopes); }));
+  result["modes"] = modes.array;
+  if (!slope_arrays.is_none()) {
+    const NewArray d_group_sd({groups.size});
+    for (std::size_t g = 0; g < groups.size; ++g) d_group_sd.data[g] = totals[g].d_sigma;
+    arrays["d_group_sd"] = d_group_sd.array;
+  }
+  return result;
+}
+
+Held<censored::CensoredRecords> hold_censored(py::handle lower, py::handle upper, py::handle low,
+                                              py::handle high, py::handle weights,
+                                              py::handle offset, bool logarithmic) {
+  const std::size_t n = size_of(lower);
+  return {{n, view(lower, n), view(upper, n), view(low, n), view(high, n), view(weights, n),
+           view(offset, n), logarithmic},
+          py::make_tuple(lower, upper, low, high, weights, offset)};
+}
+
+py::dict survey(const Held<censored::CensoredRecords>& records) {
+  const censored::Survey found = long_work([&] { return censored::survey(records.view); });
   py::list counts;
   for (const std::size_t count : found.counts) counts.append(count);
-  return py::make_tuple(counts, found.exact_weight, found.lowest_upper, found.highest_lower,
-                        found.largest_offset, found.first_impossible);
+  return py::dict("counts"_a = counts, "exact_weight"_a = found.exact_weight,
+                  "lowest_upper"_a = found.lowest_upper, "highest_lower"_a = found.highest_lower,
+                  "largest_offset"_a = found.largest_offset,
+                  "first_impossible"_a = found.first_impossible);
 }
 
-py::object censored_residual_moments(const py::tuple& record_parts,
-                                     const py::tuple& covariate_parts, py::handle coef_array,
-                                     double origin, double unit, double first, double last) {
-  const CensoredRecords records = read_records(record_parts);
-  const Covariates covariates = read_covariates(covariate_parts, records.size);
-  const double* coef = memory(coef_array, covariates.n_columns());
-  const std::vector<double> moments = long_work(
-      [&] { return residual_moments(records, covariates, coef, {origin, unit}, {first, last}); });
+py::object residual_moments(const Held<censored::CensoredRecords>& records,
+                            const Held<Covariates>& covariates, py::handle coef_array,
+                            double origin, double unit, double first, double last) {
+  const double* coef = memory(coef_array, covariates.view.n_columns());
+  const std::vector<double> moments = long_work([&] {
+    return censored::residual_moments(records.view, covariates.view, coef, {origin, unit},
+                                      {first, last});
+  });
   return to_array(moments, {moments.size()});
 }
 
-py::tuple censored_newton_system(const py::tuple& record_parts, const py::tuple& covariate_parts,
-                                 py::handle coef_array, double scale, double origin, double unit,
-                                 py::handle gram_array) {
-  const CensoredRecords records = read_records(record_parts);
-  const Covariates covariates = read_covariates(covariate_parts, records.size);
-  const double* coef = memory(coef_array, covariates.n_columns());
-  const double* gram = memory(gram_array, covariates.n_columns() * covariates.n_columns());
-  const NewtonSystem system = long_work(
-      [&] { return newton_system(records, covariates, coef, scale, {origin, unit}, gram); });
-  const std::size_t size = system.gradient.size();
-  return py::make_tuple(system.value, to_array(system.gradient, {size}),
-                        to_array(system.information, {size, size}));
+void to_olsen(py::handle gradient, py::handle information, std::size_t at, double scale,
+              int power) {
+  const std::size_t size = size_of(gradient);
+  censored::to_olsen(memory(gradient, size), memory(information, size * size), size, at, scale,
+                     power);
 }
 
 const Binding binding([](py::module_& module) {
-  module.def("largest", &largest);
-  module.def("design_scaling", &design_scaling);
-  module.def("column_summaries", &column_summaries);
-  module.def("design_gram", &design_gram);
-  module.def("censored_survey", &censored_survey);
-  module.def("censored_residual_moments", &censored_residual_moments);
-  module.def("censored_newton_system", &censored_newton_system);
+  module.def("to_olsen", &to_olsen);
+  py::class_<Held<FamilyRecords>>(module, "FamilyRecords")
+      .def(py::init(&hold_records), "size"_a, "derivatives"_a, "deviance"_a, "inputs"_a,
+           "outputs"_a, "data"_a, "weights"_a, "offset"_a, "origin"_a, "unit"_a, "is_location"_a)
+      .def("system", &system, "covariates"_a, "coef"_a, "auxiliary"_a, "gram"_a, "curvature"_a,
+           "slopes"_a)
+      .def("integrate", &integrate, "grouping"_a, "rows"_a, "coef"_a, "auxiliary"_a, "group_sd"_a,
+           "smoothness"_a, "modes"_a, "slopes"_a);
+  py::class_<Held<censored::CensoredRecords>>(module, "CensoredRecords")
+      .def(py::init(&hold_censored), "lower"_a, "upper"_a, "low"_a, "high"_a, "weights"_a,
+           "offset"_a, "logarithmic"_a)
+      .def("survey", &survey)
+      .def("residual_moments", &residual_moments, "covariates"_a, "coef"_a, "origin"_a, "unit"_a,
+           "first"_a, "last"_a);
 });
 
 }  // namespace
-}  // namespace stablelik::fit
+}  // namespace stablelik::STABLELIK_TARGET::fit

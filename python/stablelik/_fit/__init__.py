@@ -1,33 +1,35 @@
-"""What the censored and ordinal fits share: designs, Newton's method and reports."""
+"""The engine of the fits: their inputs, Newton's method, groups, and results."""
 
 from .._core import largest
 from ._basis import Basis, find_basis
-from ._blas import scipy_linalg, serial_blas
+from ._blas import serial_blas
 from ._columns import (
     BLANKS,
     Floats,
     Indices,
     Rows,
-    check_frequencies,
     count_records,
     find_levels,
     match_levels,
-    read_clusters,
     read_labels,
-    read_new_offset,
     read_probabilities,
     read_thresholds,
     read_vector,
-    read_weights,
     refuse_column_name,
     to_numbers,
-    unit_of_weight,
 )
+from ._dense import cholesky, interruptible, inverse_root, product
 from ._design import Design, Encoder, read_design
-from ._newton import DensePoint, Maximum, Point, Problem, Stop, ascent_direction, maximize
-from ._remote import fit_despite_remote
+from ._grouping import LINK_VARIANCES, NO_SPREAD, Grouping, stretch_for_groups
+from ._inputs import Inputs, read_inputs
+from ._linear import LinearPredictor
+from ._newton import DensePoint, Problem, Settings, Stop, ascent_direction, maximize
+from ._outlying import fit_despite_outliers
+from ._quadrature import with_enough_nodes
+from ._regression import Flags, Regression, RegressionPoint
+from ._regression_result import RegressionFit
+from ._regression_search import Solution
 from ._report import (
-    Estimates,
     Summary,
     coefficient_rows,
     critical_value,
@@ -35,54 +37,74 @@ from ._report import (
     format_p_value,
     list_names,
 )
+from ._result import Fit, Sample
+from ._separation import MOVING, flat_axes, leading_columns, separating_columns
+from ._start import Start, read_start
 from ._tables import Column, read_column, read_table
 from ._tests import LikelihoodRatio, likelihood_ratio
 
 __all__ = [
     "BLANKS",
+    "LINK_VARIANCES",
+    "MOVING",
+    "NO_SPREAD",
     "Basis",
     "Column",
     "DensePoint",
     "Design",
     "Encoder",
-    "Estimates",
+    "Fit",
+    "Flags",
     "Floats",
+    "Grouping",
     "Indices",
+    "Inputs",
     "LikelihoodRatio",
-    "Maximum",
-    "Point",
+    "LinearPredictor",
     "Problem",
+    "Regression",
+    "RegressionFit",
+    "RegressionPoint",
     "Rows",
+    "Sample",
+    "Settings",
+    "Solution",
+    "Start",
     "Stop",
     "Summary",
     "ascent_direction",
-    "check_frequencies",
+    "cholesky",
     "coefficient_rows",
     "count_records",
     "critical_value",
     "find_basis",
     "find_levels",
-    "fit_despite_remote",
+    "fit_despite_outliers",
+    "flat_axes",
     "format_number",
     "format_p_value",
+    "interruptible",
+    "inverse_root",
     "largest",
+    "leading_columns",
     "likelihood_ratio",
     "list_names",
     "match_levels",
     "maximize",
-    "read_clusters",
+    "product",
     "read_column",
     "read_design",
+    "read_inputs",
     "read_labels",
-    "read_new_offset",
     "read_probabilities",
+    "read_start",
     "read_table",
     "read_thresholds",
     "read_vector",
-    "read_weights",
     "refuse_column_name",
-    "scipy_linalg",
+    "separating_columns",
     "serial_blas",
+    "stretch_for_groups",
     "to_numbers",
-    "unit_of_weight",
+    "with_enough_nodes",
 ]

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import _core
 from .._errors import DomainError
-from ._blas import scipy_linalg
 from ._columns import Floats
+from ._dense import cholesky, interruptible, inverse_root, product
 from ._design import Design
 
 # Columns are decorrelated when one keeps less than this share of its spread, given the earlier
@@ -39,7 +38,7 @@ class Basis:
         block /= self.spread[:, np.newaxis]
         if self.rotation is not None:
             for rows in design.chunks():
-                block[:, rows] = self.rotation.T @ block[:, rows]
+                block[:, rows] = product(self.rotation.T, block[:, rows])
         return block
 
     def to_plain(self) -> dict[str, Floats | None]:
@@ -52,7 +51,7 @@ class Basis:
 
     def to_user(self, internal: Floats) -> Floats:
         """`transform` @ a vector or a matrix of internal coefficients."""
-        rotated = internal if self.rotation is None else self.rotation @ internal
+        rotated = internal if self.rotation is None else product(self.rotation, internal)
         return (rotated.T / self.spread).T
 
     def to_internal(self, coef: Floats) -> Floats:
@@ -60,7 +59,7 @@ class Basis:
         scaled = coef * self.spread
         if self.rotation is None:
             return scaled
-        return np.asarray(np.linalg.solve(self.rotation, scaled), np.float64)
+        return np.asarray(interruptible(np.linalg.solve, self.rotation, scaled), np.float64)
 
     def leading_columns(self, names: Sequence[str], direction: Floats) -> list[str]:
         """The names of the columns that carry an internal direction, the largest share first."""
@@ -85,8 +84,9 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
         raise DomainError(f"{n_used} records cannot determine {n_coefficients} coefficients.")
     total = float(design.n_records if weights is None else weights.sum())
     summaries = design.summaries(weights)
-    centre, spread, gram, first_constant = _core.design_scaling(
-        design.columns, summaries, weights, design.n_records, total, design.encoder.intercept
+    scaling = design.compiled.scaling(summaries, weights, total, design.encoder.intercept)
+    centre, spread, gram, first_constant = (
+        scaling[key] for key in ("centre", "spread", "gram", "first_constant")
     )
     if check_rank and first_constant < len(design.columns):
         _refuse_constant(design, first_constant, summaries[:, 0])
@@ -96,13 +96,12 @@ def find_basis(design: Design, weights: Floats | None, *, check_rank: bool = Tru
     triangle = _triangular_factor(design, weights, centre, spread) / np.sqrt(total)
     magnitude = np.abs(summaries[:, :2]).max(axis=1)
     _check_rank(design, triangle, design.resolution * magnitude / spread)
-    rotation = np.asarray(np.linalg.inv(triangle), np.float64)
-    return Basis(centre, spread, rotation, gram)
+    return Basis(centre, spread, inverse_root(triangle.T), gram)
 
 
 def _is_well_conditioned(gram: Floats) -> bool:
-    factor, failed = scipy_linalg().lapack.dpotrf(gram)
-    return not failed and min(factor.diagonal().tolist()) > _DECORRELATE_BELOW
+    factor = cholesky(gram)
+    return factor is not None and min(factor.diagonal().tolist()) > _DECORRELATE_BELOW
 
 
 def _triangular_factor(
@@ -115,7 +114,7 @@ def _triangular_factor(
         if weights is not None:
             block *= np.sqrt(weights[rows])
         block /= spread[:, np.newaxis]
-        triangle[:] = np.linalg.qr(np.vstack([triangle, block.T]), mode="r")
+        triangle[:] = interruptible(np.linalg.qr, np.vstack([triangle, block.T]), mode="r")
     return triangle
 
 

@@ -1,6 +1,8 @@
 """A value for each record, as finite doubles or as labels, or an error that names the column."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -8,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import Floats as Floats
-from .._arguments import is_lazy
+from .._arguments import bad_entry, is_lazy
 from .._errors import DomainError
 from ._tables import Column, is_missing, read_column
 from ._tables import Indices as Indices
@@ -63,6 +65,17 @@ class Rows:
             f"{self.position(index)}: missing and infinite values are not allowed. No record is "
             "dropped silently, so remove it, fill it in, or give it a weight of 0."
         )
+
+    @contextmanager
+    def as_in_data(self) -> Iterator[None]:
+        """Have a likelihood's error about a used record give its place in the caller's data."""
+        try:
+            yield
+        except DomainError as error:
+            if error.entry is None or self.used is None:
+                raise
+            name, index, value, rule = error.entry
+            raise bad_entry(name, tuple(self.used[at] for at in index), value, rule) from None
 
     def check_finite(self, name: str, values: NDArray[Any]) -> None:
         finite = np.isfinite(values)
@@ -151,26 +164,6 @@ def read_labels(name: str, values: Any, rows: Rows) -> tuple[NDArray[Any], Indic
     return labels, ranks[codes]
 
 
-def read_clusters(clusters: Any, rows: Rows) -> Indices:
-    """Each used record's cluster, for a sandwich. "records" makes each its own."""
-    if isinstance(clusters, str) and clusters == "records":
-        return np.arange(len(rows))
-    refuse_column_name("clusters", clusters)
-    labels, codes = read_labels("clusters", clusters, rows)
-    if len(labels) < 2:
-        raise DomainError("clusters has a single cluster: a sandwich needs at least two.")
-    return codes
-
-
-def check_frequencies(weights: Floats) -> None:
-    """A sandwich without clusters counts each copy of a record as a unit."""
-    if (is_fraction := weights != np.round(weights)).any():
-        raise DomainError(
-            f"The weights include {weights[is_fraction][0]:g}, so they cannot be frequencies. For "
-            'survey or inverse-probability weights, pass clusters="records", or the sampling units.'
-        )
-
-
 def find_levels(
     name: str, column: Column, rows: Rows, blanks: tuple[str, ...] = ()
 ) -> tuple[NDArray[Any], Indices]:
@@ -186,12 +179,24 @@ def find_levels(
         if missing.any():
             index = int(missing.argmax())
             rows.refuse(name, index, values[index] if column.categories is None else ...)
-        levels, codes = np.unique(values, return_inverse=True)
+        levels, codes = _unique(values)
         levels = levels if column.categories is None else column.categories[levels]
     for index, level in enumerate(levels.tolist() if blanks else ()):
         if isinstance(level, str) and level.strip() in blanks:
             rows.refuse(name, int((codes == index).argmax()), level)
     return levels, codes
+
+
+def _unique(values: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
+    """Whole numbers within a narrow range, as most labels are, are counted and not sorted."""
+    if values.dtype.kind in "iu" and len(values):
+        least = values.min()
+        if int(values.max()) - int(least) < 4 * len(values):
+            steps = values.astype(np.intp) - least.astype(np.intp)
+            occurs = np.bincount(steps) > 0
+            levels = np.flatnonzero(occurs).astype(values.dtype) + least
+            return levels, (np.cumsum(occurs) - 1)[steps]
+    return np.unique(values, return_inverse=True)
 
 
 def _find_object_levels(name: str, values: list[Any], rows: Rows) -> tuple[NDArray[Any], Indices]:
@@ -243,16 +248,6 @@ def read_thresholds(y: Any) -> NDArray[Any]:
     if not is_numeric or np.isnan(thresholds).any():
         raise DomainError(f"y is {y!r}: it must be numbers, none of them missing.")
     return thresholds
-
-
-def read_new_offset(offset: Any, n_records: int, *, needed: bool) -> Floats | float:
-    """The offset of new records, which is `needed` if the fit had one."""
-    if offset is None and needed:
-        raise DomainError(
-            "The fit had an offset, so its predictions need offset=: the new records' own, or 0."
-        )
-    shift = read_vector("offset", offset, Rows(n_records))
-    return 0.0 if shift is None else shift
 
 
 def refuse_column_name(name: str, value: object) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._errors import DomainError
 from ._columns import Floats, Rows, to_numbers
+from ._dense import product
 from ._recipe import Recipe, check_size
 from ._tables import Table, read_column, read_table
 
@@ -94,9 +95,9 @@ class Design:
     resolution: float = 2.0**-52
     _unweighted_summaries: Floats | None = field(default=None, init=False)
 
-    @property
-    def n_records(self) -> int:
-        return len(self.rows)
+    def __post_init__(self) -> None:
+        self.n_records = len(self.rows)
+        self.compiled = _core.Covariates(columns=self.columns, size=self.n_records)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -105,9 +106,9 @@ class Design:
     def summaries(self, weights: Floats | None = None) -> Floats:
         """A row per column: its least and greatest value that has weight, and its sum."""
         if weights is not None:
-            return _core.column_summaries(self.columns, weights, self.n_records)
+            return self.compiled.summaries(weights)
         if self._unweighted_summaries is None:
-            self._unweighted_summaries = _core.column_summaries(self.columns, None, self.n_records)
+            self._unweighted_summaries = self.compiled.summaries(None)
         return self._unweighted_summaries
 
     def block(self, rows: slice) -> Floats:
@@ -124,11 +125,11 @@ class Design:
 
     def times(self, coef: Floats, centre: Floats | None = None) -> Floats:
         """(X − centre) @ coef, for a vector or a matrix of coefficients."""
-        product = np.empty((self.n_records, *coef.shape[1:]))
+        result = np.empty((self.n_records, *coef.shape[1:]))
         for rows in self.chunks():
             block = self.block(rows).T
-            product[rows] = (block if centre is None else block - centre) @ coef
-        return product
+            result[rows] = product(block if centre is None else block - centre, coef)
+        return result
 
 
 def read_design(

@@ -13,8 +13,8 @@ import numpy as np
 
 from .._core import largest
 from .._errors import ConvergenceError, DomainError
-from ._blas import scipy_linalg
 from ._columns import Floats
+from ._dense import cholesky, cholesky_solve, interruptible
 
 _DAMPINGS = (0.0, *(10.0**power for power in range(-6, 13)))
 _MAX_HALVINGS = 50
@@ -26,6 +26,15 @@ _STILL_STEEP = 0.7
 _VALUE_NOISE = 1e-9
 _NO_GAIN = 1e-13
 _MAX_FLAT_STEPS = 6
+
+
+@dataclass(frozen=True)
+class Settings:
+    tol: float
+    max_iter: int
+    #: Whether the number of quadrature nodes is to be raised until it is enough.
+    choose_nodes: bool
+    progress: bool
 
 
 class Point(Protocol):
@@ -72,6 +81,10 @@ class Problem(ABC, Generic[PointT]):
     def evaluate(self, parameters: Floats) -> PointT:
         """The objective here; its value is −inf outside the parameter space."""
 
+    def evaluate_near(self, parameters: Floats, near: PointT) -> PointT:
+        """The same, for a problem that can use a nearby point, as it can the groups' modes."""
+        return self.evaluate(parameters)
+
     @abstractmethod
     def last_iterate(self, parameters: Floats, point: PointT) -> dict[str, Any]:
         """The parameters in the user's terms, for a ConvergenceError."""
@@ -84,7 +97,7 @@ class Problem(ABC, Generic[PointT]):
         """The parameters after a step."""
         return parameters + step
 
-    def step_size(self, parameters: Floats, step: Floats) -> float:
+    def step_size(self, parameters: Floats, point: PointT, step: Floats) -> float:
         """The size of a step, which must fall below the tolerance."""
         return largest(step)
 
@@ -118,12 +131,12 @@ class DensePoint:
 
     def solve(self, damping: float) -> Floats | None:
         if damping == 0:
-            factor, step, failed = scipy_linalg().lapack.dposv(self.information, self.gradient)
-            return None if failed or not math.isfinite(factor[-1, -1]) else step
+            factor = cholesky(self.information)
+            return None if factor is None else cholesky_solve(factor, self.gradient)
         if not np.isfinite(self.information).all():
             return None
         # Reflecting negative curvature keeps each direction's natural step length.
-        curvatures, axes = np.linalg.eigh(self.information)
+        curvatures, axes = interruptible(np.linalg.eigh, self.information)
         curvatures = np.abs(curvatures)
         curvatures += damping * max(curvatures.max(), np.abs(self.gradient).max(), 1e-300)
         return np.asarray(axes @ (self.gradient @ axes / curvatures), np.float64)
@@ -167,7 +180,7 @@ def maximize(
             if direction is None:
                 raise failure(Stop.STALLED)
             step, damped = direction
-            size = problem.step_size(parameters, step)
+            size = problem.step_size(parameters, point, step)
             slope, resolution = float(point.gradient.dot(step)), problem.resolution(parameters)
             magnitude = abs(point.value) + problem.total_weight
             gain, floor = slope / magnitude, max(resolution, _NO_GAIN)
@@ -225,7 +238,7 @@ def _line_search(
     """Halve the step until it gains enough of its `slope`. Rounding may hide a gain of `noise`."""
     for _ in range(_MAX_HALVINGS):
         moved = problem.advance(parameters, step)
-        trial = problem.evaluate(moved)
+        trial = problem.evaluate_near(moved, point)
         if _is_finite(trial):
             gain = trial.value - point.value
             if abs(gain) <= noise:
@@ -256,7 +269,7 @@ def _lengthen(
         if problem.longest_step(parameters, longer) < 1:
             break
         moved = problem.advance(parameters, longer)
-        trial = problem.evaluate(moved)
+        trial = problem.evaluate_near(moved, reached[1])
         if not (_is_finite(trial) and trial.value >= reached[1].value - noise):
             break
         reached = moved, trial

@@ -3,44 +3,13 @@
 import html
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
 from statistics import NormalDist
 from typing import Any, Self
-
-import numpy as np
 
 from .._errors import DomainError
 from ._columns import Floats
 
 Rows = Sequence[Sequence[str]]
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Estimates:
-    """The members that all fits have."""
-
-    coef: Floats
-    se: Floats
-    cov: Floats
-    names: list[str]
-    loglik: float
-    aic: float
-    n_iter: int
-
-    def _public_members(self) -> dict[str, Any]:
-        names = (field.name for field in fields(self))
-        return {name: getattr(self, name) for name in names if not name.startswith("_")}
-
-    def conf_int(self, level: float = 0.95) -> Floats:
-        """Wald intervals, coef ± z se: a row per coefficient, with its lower and upper end.
-
-        z is the normal quantile of (1 + level)/2, for a level between 0 and 1.
-
-        >>> sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8]).conf_int().round(2)
-        array([[-2.06, -0.04]])
-        """
-        margin = critical_value(level) * self.se
-        return np.column_stack([self.coef - margin, self.coef + margin])
 
 
 def critical_value(level: float) -> float:

@@ -1,26 +1,11 @@
 """Censored regression by maximum likelihood."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from .._errors import DomainError
-from .._fit import (
-    Floats,
-    count_records,
-    fit_despite_remote,
-    maximize,
-    read_design,
-    read_vector,
-    read_weights,
-    serial_blas,
-)
-from .._labels import check_rows_aligned
+from .._fit import Settings, count_records, read_inputs, serial_blas
 from .._observations import Observations
-from ._fit_data import Data, read_records
-from ._fit_outcome import Outcome
-from ._fit_problem import CensoredProblem
+from ._fit_records import read_records
 from ._fit_result import CensoredFit
 from ._likelihood import distribution_name
 from ._truncation import read_truncation
@@ -37,6 +22,9 @@ def fit(
     offset: Any = None,
     truncation: tuple[Any, Any] | None = None,
     intercept: bool = True,
+    penalty: Any = 0.0,
+    groups: Any = None,
+    nodes: int | None = None,
     start: Any = None,
     tol: float = 1e-8,
     max_iter: int = 100,
@@ -45,7 +33,7 @@ def fit(
     """Fit a censored (Tobit, or accelerated failure time) regression by maximum likelihood.
 
     The model is Y = eta + scale × Z, or log Y = eta + scale × Z in the log families, with
-    eta = coef[0] + X @ coef[1:] + offset. Records may be exact, left-, right- or
+    eta = coef[0] + X @ coef[1:] + offset + u_group. Records may be exact, left-, right- or
     interval-censored, in any mix. Standard errors come from the observed information of the
     coefficients and the scale together, and the estimates are within `tol` of the maximum.
 
@@ -61,6 +49,12 @@ def fit(
         truncation: (low, high), numbers or one per record: the range outside which a record
             would not have been seen.
         intercept: Whether eta has an intercept. A formula with "- 1" also removes it.
+        penalty: A number, a number for each column of X, or a symmetric matrix P, in the units of
+            X. The objective loses b' P b / 2, where b is `coef` without the intercept.
+        groups: A label for each record. Each group has a normal random intercept.
+        nodes: The number of adaptive Gauss–Hermite points for it, up to 255; 1 is Laplace. By
+            default, as many as leave every estimate within 0.05 standard errors of the exact
+            integral's.
         start: The coefficients, optionally followed by the scale; or an earlier fit, or the
             `last_iterate` of a ConvergenceError. By default, least squares, or a fit of a
             sample of many untruncated records.
@@ -88,46 +82,19 @@ def fit(
             "Observations.from_limits, left_censored or right_censored."
         )
     n_records = count_records("obs", obs.lower)
-    if data is not None and not isinstance(X, str):
-        raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
     dist = distribution_name(dist)
-    truncation = None if truncation is None else read_truncation(truncation)
-    low, high = truncation or (None, None)
-    given = {"obs": obs, "X": X, "data": data, "weights": weights, "offset": offset}
-    check_rows_aligned(given | {"truncation[0]": low, "truncation[1]": high})
-    rows, weights = read_weights(weights, n_records)
-    offset = read_vector("offset", offset, rows)
-    design = read_design(X, data, rows, intercept=intercept)
-    obs, truncation = read_records(obs, rows, dist, truncation)
-    records = Data(obs, design, weights, offset, truncation)
-    outcome = Outcome(records, dist)
-
-    def attempt(bulk: Floats | None) -> tuple[CensoredFit, float]:
-        problem = CensoredProblem(outcome, design, bulk)
-        problem.refuse_one_sided()
-        parameters, point = problem.start(*_read_start(start, problem.names))
-        maximum = maximize(
-            problem, parameters, at_start=point, tol=tol, max_iter=max_iter, progress=progress
-        )
-        return problem.result(maximum, records)
-
-    return fit_despite_remote(attempt, design, outcome.weights)
-
-
-def _read_start(start: Any, names: list[str]) -> tuple[Floats | None, float | None]:
-    if start is None:
-        return None, None
-    if isinstance(start, CensoredFit):
-        start = [start.coef, start.scale]
-    elif isinstance(start, Mapping):
-        start = [start["coef"], start["scale"]]
-    values = np.hstack([[], *np.atleast_1d(np.array(start, dtype=object))]).astype(np.float64)
-    coef, rest = values[: len(names)], values[len(names) :]
-    if len(coef) < len(names) or len(rest) > 1:
-        raise DomainError(
-            f"start has {len(values)} values: it needs one for each of {names}, and may end with "
-            "the scale."
-        )
-    if not np.isfinite(values).all() or (rest <= 0).any():
-        raise DomainError(f"start is {values}: it must be finite, and its scale positive.")
-    return coef, float(rest[0]) if len(rest) else None
+    own: dict[str, Any] = {"obs": obs}
+    if truncation is not None:
+        if groups is not None:
+            raise DomainError(
+                "truncation= is not offered with groups=: which groups are seen, and how often, "
+                "would then depend on their intercepts, and that needs a model of its own."
+            )
+        truncation = read_truncation(truncation)
+        own |= {"truncation[0]": truncation[0], "truncation[1]": truncation[1]}
+    options = {"weights": weights, "offset": offset, "penalty": penalty, "groups": groups}
+    inputs = read_inputs(n_records, own, X, data=data, nodes=nodes, intercept=intercept, **options)
+    outcome = read_records(obs, inputs.rows, dist, truncation)
+    return CensoredFit._fit(
+        outcome, dist, inputs, start, Settings(tol, max_iter, nodes is None, progress)
+    )

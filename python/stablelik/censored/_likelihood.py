@@ -20,6 +20,14 @@ LOGARITHMIC = {
     "loglogistic": True,
     "weibull": True,
 }
+#: The distribution of Z in each family.
+LINKS = {
+    "normal": "probit",
+    "logistic": "logit",
+    "lognormal": "probit",
+    "loglogistic": "logit",
+    "weibull": "cloglog",
+}
 
 
 def distribution_name(dist: object) -> str:

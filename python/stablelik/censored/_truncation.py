@@ -14,14 +14,14 @@ from .._ties import equal_in_float32
 Truncation = tuple[ArrayLike, ArrayLike]
 
 
-def read_truncation(truncation: Any) -> Truncation:
+def read_truncation(truncation: Any, name: str = "truncation") -> Truncation:
     """The two ends of a ``truncation=`` argument."""
     try:
         low, high = truncation
     except (TypeError, ValueError):
-        raise TypeError("truncation must be a pair (low, high)") from None
+        raise TypeError(f"{name} must be a pair (low, high)") from None
     if low is None or high is None:
-        raise TypeError("truncation has an end that is None: an open end is -inf or inf")
+        raise TypeError(f"{name} has an end that is None: an open end is -inf or inf")
     return low, high
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._fit import Basis, Design, Encoder, Floats, find_basis, list_names
-from ._records import Indices, Records, padded
+from .._fit import Basis, Design, Encoder, Floats, find_basis, interruptible, list_names, product
+from ._records import GROUP_SD, Indices, Records
 
 
 @dataclass
@@ -30,17 +30,14 @@ class Terms:
 
     def standardize(self, design: Design, order: Indices) -> Floats:
         """The padded internal covariates of the records in `order`."""
-        rows = np.zeros((len(order), padded(len(design.columns))))
-        if not design.columns:
-            return rows
-        place = np.full(design.n_records, -1)
-        place[order] = np.arange(len(order))
-        covariates = design.columns, self.basis.centre, self.basis.spread
-        _core.ordinal_gather_rows(covariates, place, rows)
+        covariates = _core.Covariates(
+            design.columns, design.n_records, self.basis.centre, self.basis.spread
+        )
+        rows = covariates.sorted_rows(order=order, first_column=0)
         if self.basis.rotation is not None:
             columns = rows[:, : len(design.columns)]
             for chunk in design.chunks():
-                columns[chunk] = columns[chunk] @ self.basis.rotation
+                columns[chunk] = product(columns[chunk], self.basis.rotation)
         return rows
 
     def unrotated(self, rows: Floats) -> Floats:
@@ -48,7 +45,7 @@ class Terms:
         columns = rows[:, : len(self.names)]
         if self.basis.rotation is None:
             return columns
-        return np.asarray(columns @ np.linalg.inv(self.basis.rotation))
+        return np.asarray(product(columns, interruptible(np.linalg.inv, self.basis.rotation)))
 
     def leading(self, direction: Floats) -> str:
         """The columns that carry an internal direction, for a message."""
@@ -74,8 +71,8 @@ class Coordinates:
             return np.zeros((records.n_intercepts, 0))
         if records.shape is not None:
             return np.outer(records.shape, self.z.basis.transform @ parameters[records.gamma_slice])
-        nodes = parameters[: records.n_nodes].reshape(-1, records.node_size)
-        return nodes[:, 1:] @ self.z.basis.transform.T
+        cuts = parameters[: records.n_cut_parameters].reshape(-1, records.cut_size)
+        return cuts[:, 1:] @ self.z.basis.transform.T
 
     def intercept_shift(self, coef: Floats, gamma: Floats) -> Floats:
         """Internal intercepts less the user's."""
@@ -90,5 +87,5 @@ class Coordinates:
         if records.n_z:
             found["gamma"] = gamma
         if len(parameters) > records.n_parameters:
-            found["group_sd"] = abs(float(parameters[-1]))
+            found["group_sd"] = abs(float(parameters[GROUP_SD]))
         return found

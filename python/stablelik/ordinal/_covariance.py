@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .._fit import Floats
+from .._fit import Floats, product
 from ._coordinates import Coordinates
 from ._crossing import row_chunks
 from ._effects import EffectsFit
 from ._information import Information
 from ._objective import GroupedPoint
-from ._records import Indices, Records
+from ._records import GROUP_SD, Indices, Records
 from ._search import Solution
 
 
@@ -45,22 +45,22 @@ class FilledInformation:
 
     @cached_property
     def _variances(self) -> tuple[Floats, Floats]:
-        variances = self.parallel.node_variances()
-        return variances, self._between_knots(self.pooled.node_variances() / variances[self.knots])
+        variances = self.parallel.cut_variances()
+        return variances, self._between_knots(self.pooled.cut_variances() / variances[self.knots])
 
-    def node_variances(self) -> Floats:
+    def cut_variances(self) -> Floats:
         return self._variances[0] * self._variances[1]
 
-    def solve_nodes(self, vector: Floats) -> Floats:
+    def solve_cuts(self, vector: Floats) -> Floats:
         factors = np.sqrt(self._variances[1])
-        return np.asarray(factors * self.parallel.solve_nodes(factors * vector))
+        return np.asarray(factors * self.parallel.solve_cuts(factors * vector))
 
 
 @dataclass
 class Covariance:
-    """Every estimate is a combination of one node's entries and of the border.
+    """Every estimate is a combination of one cut's entries and of the border.
 
-    Its variance is that of the node given the border, plus what it inherits from the border.
+    Its variance is that of the cut given the border, plus what it inherits from the border.
     """
 
     records: Records
@@ -82,7 +82,11 @@ class Covariance:
     def _on_border(self, place: slice, matrix: Floats) -> Floats:
         """Rows over some of the parameters, as rows over the whole border."""
         rows = np.zeros((len(matrix), len(self.information.border_cov)))
-        rows[:, place.start - self.records.n_nodes : place.stop - self.records.n_nodes] = matrix
+        rows[
+            :,
+            place.start - self.records.n_cut_parameters : place.stop
+            - self.records.n_cut_parameters,
+        ] = matrix
         return rows
 
     @cached_property
@@ -98,7 +102,7 @@ class Covariance:
 
     @np.errstate(over="ignore")  # a variance may be beyond doubles when its root is not
     def of_rows(self, rows: Floats) -> Floats:
-        cov = rows.dot(self.information.border_cov).dot(rows.T)
+        cov = product(product(rows, self.information.border_cov), rows.T)
         return np.asarray((cov + cov.T) / 2 / self.coordinates.weight_unit)
 
     def errors_of_rows(self, rows: Floats) -> Floats:
@@ -108,14 +112,14 @@ class Covariance:
 
     @cached_property
     def _intercept_entries(self) -> Floats:
-        """The user's intercept as a combination of its node's entries."""
+        """The user's intercept as a combination of its cut's entries."""
         z = self.coordinates.z.basis
-        return np.append(1.0, -z.centre @ z.transform) if self.records.node_size > 1 else np.ones(1)
+        return np.append(1.0, -z.centre @ z.transform) if self.records.cut_size > 1 else np.ones(1)
 
     def _inherited(self, entries: Floats, regression: Floats) -> Floats:
-        if self.records.node_size == 1:
+        if self.records.cut_size == 1:
             return regression
-        blocks = regression.reshape(self.records.n_intercepts, self.records.node_size, -1)
+        blocks = regression.reshape(self.records.n_intercepts, self.records.cut_size, -1)
         return np.asarray(entries @ blocks)
 
     def _intercept_rows(self, inherited: Floats, which: slice | Indices) -> Floats:
@@ -128,19 +132,19 @@ class Covariance:
         return np.asarray(rows)
 
     def _given_border(self, entries: Floats, index: int) -> Floats:
-        """The covariance of this combination at one node with the same at every node."""
-        vector = np.zeros((self.records.n_intercepts, self.records.node_size))
+        """The covariance of this combination at one cut with the same at every cut."""
+        vector = np.zeros((self.records.n_intercepts, self.records.cut_size))
         vector[index] = entries
-        return self.information.solve_nodes(vector.ravel()).reshape(vector.shape) @ entries
+        return self.information.solve_cuts(vector.ravel()).reshape(vector.shape) @ entries
 
     def _variances_given_border(self, entries: Floats) -> Floats:
-        if self.records.node_size == 1:
-            return self.information.node_variances()
+        if self.records.cut_size == 1:
+            return self.information.cut_variances()
         indices = range(self.records.n_intercepts)
         return np.array([self._given_border(entries, index)[index] for index in indices])
 
     def _border_variances(self, rows: Floats) -> Floats:
-        products = rows.dot(self.information.border_cov)
+        products = product(rows, self.information.border_cov)
         return np.asarray(np.vecdot(products, rows))
 
     def intercept_errors(self) -> Floats:
@@ -175,25 +179,16 @@ class Covariance:
         return (cov + cov.T) / 2
 
 
-def sandwich(solution: Solution, coef_rows: Floats, clusters: Indices | None) -> Floats:
-    """The sum over clusters of the outer product of their influence on the coefficients.
-
-    Without clusters, each of the copies that a weight stands for is one.
-    """
+def influences(solution: Solution, coef_rows: Floats) -> Floats:
+    """How far each record moves each coefficient: a row per coefficient."""
     records, information = solution.objective.records, solution.information
     point, grouping = solution.objective.evaluate(solution.parameters), solution.objective.grouping
     d_lower, d_upper = point.slopes()
     regression = information.regression()
-    influences = []
-    for border in coef_rows @ information.border_cov:
+    rows = np.empty((len(coef_rows), len(records.level)))
+    for row, border in zip(rows, product(coef_rows, information.border_cov), strict=True):
         lower, upper, _ = records.movements(np.concatenate([regression @ border, border]))
-        influence = d_lower * lower + d_upper * upper
+        row[:] = d_lower * lower + d_upper * upper
         if isinstance(point, GroupedPoint) and grouping is not None:
-            influence[grouping.first_members] += point.sigma_scores * border[-1]
-        if clusters is not None:
-            influence = np.bincount(clusters, influence)
-        elif records.weights is not None:
-            influence /= np.sqrt(records.weights)
-        influences.append(influence)
-    matrix = np.array(influences).reshape(len(coef_rows), -1 if influences else 0)
-    return np.asarray(matrix @ matrix.T)
+            row[grouping.first_members] += point.sigma_scores * border[GROUP_SD]
+    return rows

@@ -35,8 +35,8 @@ def effect_factors(records: Records, parameters: Floats) -> tuple[Floats, Floats
     if records.shape is not None:
         scores = records.effect_columns @ parameters[records.gamma_slice]
         return records.shape[:, np.newaxis], scores[:, np.newaxis]
-    nodes = parameters[: records.n_nodes].reshape(-1, records.node_size)
-    return nodes[:, 1:], records.effect_columns
+    cuts = parameters[: records.n_cut_parameters].reshape(-1, records.cut_size)
+    return cuts[:, 1:], records.effect_columns
 
 
 def crossing_in_fit(records: Records, parameters: Floats) -> tuple[int, int] | None:

@@ -15,14 +15,12 @@ from typing import Any
 import numpy as np
 
 from .._errors import ConvergenceError, DomainError
-from .._fit import Floats
+from .._fit import Floats, Grouping, with_enough_nodes
 from ._causes import effects_cause
 from ._coordinates import Coordinates
 from ._crossing import crossing_in_fit, effect_factors
-from ._groups import Grouping
 from ._levels import Levels
 from ._objective import Objective
-from ._quadrature import with_enough_nodes
 from ._records import Indices, Records
 from ._search import Search, Settings, Solution
 from ._stages import fit_parallel
@@ -35,7 +33,7 @@ _SMALLEST_POOL = 20
 # A level keeps this much of its part of a pool's spare width, so that curves cross only beyond
 # the range of the data.
 _LEAST_MARGIN = 0.1
-_MAX_FREE_NODES = 20_000
+_MAX_FREE_PARAMETERS = 20_000
 
 
 @dataclass
@@ -180,22 +178,29 @@ def shares_loglik(
 def _climb(
     objective: Objective, start: Floats, coordinates: Coordinates | None, settings: Settings
 ) -> Solution:
-    def climb(grouping: Grouping | None, coarser: Solution | None) -> Solution:
-        search = Search(replace(objective, grouping=grouping), coordinates)
+    def climb(grouping: Grouping, coarser: Solution | None) -> Solution:
+        search = Search(
+            replace(objective, grouping=grouping),
+            coordinates,
+            None if coarser is None else coarser.modes,
+        )
         if coarser is None:
             return search.run(start, settings)
         return search.run(coarser.parameters, settings, coarser.n_iter)
 
-    return with_enough_nodes(climb, objective.grouping, settings)
+    if objective.grouping is None:
+        return Search(objective, coordinates).run(start, settings)
+    return with_enough_nodes(climb, objective.grouping, settings.choose_nodes)
 
 
 def _check_free_effects(search: Search, start: Floats) -> None:
     records = search.records
-    if records.n_nodes > min(len(records.level), _MAX_FREE_NODES):
+    if records.n_cut_parameters > min(len(records.level), _MAX_FREE_PARAMETERS):
         raise ConvergenceError(
             f"Free nonproportional effects cannot be estimated at each of {records.n_intercepts:,} "
             f"intercepts from {len(records.level):,} records (the limit is one parameter a record, "
-            f"and {_MAX_FREE_NODES:,} in all). Use constraint= to tie the effects to a function of "
+            f"and {_MAX_FREE_PARAMETERS:,} in all). Use constraint= to tie the effects to a "
+            "function of "
             "the level.",
             search.last_iterate(start, search.evaluate(start)),
         )

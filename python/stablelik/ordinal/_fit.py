@@ -13,27 +13,24 @@ from .._fit import (
     Design,
     Encoder,
     Floats,
-    fit_despite_remote,
+    Grouping,
+    fit_despite_outliers,
     largest,
+    product,
     read_design,
-    read_vector,
-    read_weights,
+    read_inputs,
+    read_start,
     serial_blas,
-    unit_of_weight,
 )
-from .._labels import check_rows_aligned
 from ._coordinates import Coordinates, Terms
 from ._effects import EffectsFit, check_support, fit_effects, read_shape
 from ._fitted import Fitted
-from ._groups import read_groups
 from ._objective import Objective
 from ._outcome import find_outcome, read_outcome
-from ._quadrature import FIRST_NODES
 from ._records import Records
 from ._result import OrdinalFit
 from ._search import Settings
 from ._stages import fit_parallel
-from ._start import read_start
 
 
 @serial_blas
@@ -116,38 +113,32 @@ def fit(
     >>> result.levels, result.coef.round(3), result.se.round(3)
     (array([1, 2, 3, 4]), array([-1.052]), array([0.515]))
     """
-    _check_arguments(X, data, nonproportional, constraint)
-    given = {"y": y, "X": X, "data": data, "weights": weights, "offset": offset}
-    check_rows_aligned(given | {"nonproportional": nonproportional, "groups": groups})
+    _check_constraint(nonproportional, constraint)
     link_name = links.get(link).name
     values, n_records = read_outcome(y)
-    rows, weights = read_weights(weights, n_records)
-    offset = read_vector("offset", offset, rows)
-    x = read_design(X, data, rows)
+    own = {"y": y, "nonproportional": nonproportional}
+    options = {"weights": weights, "offset": offset, "penalty": penalty, "groups": groups}
+    inputs = read_inputs(n_records, own, X, data=data, nodes=nodes, **options)
+    rows, x, weights, offset, penalty = (
+        inputs.rows,
+        inputs.design,
+        inputs.weights,
+        inputs.offset,
+        inputs.penalty,
+    )
     z = read_design(nonproportional, data, rows, argument="nonproportional")
-    penalty = _read_penalty(penalty, len(x.names))
-    weight_unit = unit_of_weight(weights)
-    if weights is not None and weight_unit != 1:
-        if groups is not None:
-            raise DomainError(
-                f"weights reach {weights.max():g}, and with groups= they must be frequencies: each "
-                "counts its record that many times within the group."
-            )
-        weights, penalty = weights / weight_unit, None if penalty is None else penalty / weight_unit
 
     outcome = find_outcome(values, rows, closed, merge_ties)
     order = outcome.order
-    labels, grouping = None, None
-    if groups is not None:
-        labels, grouping = read_groups(groups, rows, order, FIRST_NODES if nodes is None else nodes)
-    settings = Settings(tol, max_iter, pool, nodes is None, progress)
+    grouping = None if inputs.groups is None else Grouping.of(inputs.groups[order], inputs.nodes)
+    settings = Settings(tol, max_iter, nodes is None, progress, pool)
 
-    def attempt(bulk: Floats | None) -> tuple[OrdinalFit, float]:
+    def attempt(typical: Floats | None) -> tuple[OrdinalFit, float]:
         coordinates = Coordinates(
-            Terms.of(x, weights if bulk is None else bulk, check_rank=penalty is None),
+            Terms.of(x, weights if typical is None else typical, check_rank=penalty is None),
             Terms.of(z, weights),
             0.0 if offset is None else float(np.average(offset, weights=weights)),
-            weight_unit,
+            inputs.weight_unit,
         )
         if constraint is None and penalty is None:
             _check_apart(x, z, weights)
@@ -163,9 +154,13 @@ def fit(
             z=np.zeros((len(order), 0)),
         )
         basis = coordinates.x.basis
-        curvature = None if penalty is None else basis.transform.T @ penalty @ basis.transform
+        curvature = (
+            None
+            if penalty is None
+            else product(product(basis.transform.T, penalty), basis.transform)
+        )
         candidates = Objective(records, curvature, grouping)
-        first = read_start(start, list(x.names), records.n_intercepts)
+        first = read_start(start, x.names, n_intercepts=records.n_intercepts)
         parallel, kept = fit_parallel(candidates, settings, coordinates, first)
         levels = (
             outcome.levels if parallel.objective.records is records else outcome.levels.select(kept)
@@ -180,7 +175,7 @@ def fit(
             columns = coordinates.z.standardize(z, order)[:, : len(z.columns)]
             records = parallel.objective.records.with_effects(columns, shape)
             found = fit_effects(parallel, records, coordinates, settings)
-        quiet = replace(settings, progress=False)
+        quiet = replace(settings, progress=False) if progress else settings
         fitted = Fitted(
             levels,
             coordinates,
@@ -192,16 +187,14 @@ def fit(
             quiet,
         )
         n_iter = parallel.n_iter + (found.solution.n_iter if z.columns else 0)
-        result = OrdinalFit._of(fitted, labels, n_iter)
-        error = largest(result.se * basis.spread) * math.sqrt(weight_unit)
+        result = OrdinalFit._of(fitted, inputs.group_labels, n_iter)
+        error = largest(result.se * basis.spread) * math.sqrt(inputs.weight_unit)
         return result, error * math.sqrt(records.total_weight)
 
-    return fit_despite_remote(attempt, x, weights)
+    return fit_despite_outliers(attempt, x, weights)
 
 
-def _check_arguments(X: Any, data: Any, nonproportional: Any, constraint: Any) -> None:
-    if data is not None and not isinstance(X, str) and not isinstance(nonproportional, str):
-        raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
+def _check_constraint(nonproportional: Any, constraint: Any) -> None:
     if constraint is not None and nonproportional is None:
         raise DomainError("constraint= shapes the effects of nonproportional=, which is not given.")
     if constraint is not None and not callable(constraint):
@@ -222,26 +215,3 @@ def _check_apart(x: Design, z: Design, weights: Floats | None) -> None:
             f"{error} A term with a free effect at every intercept must be left out of X; with "
             "constraint= it may be in both."
         ) from None
-
-
-def _read_penalty(penalty: Any, size: int) -> Floats | None:
-    """A positive semidefinite matrix, or None for no penalty."""
-    if penalty is None or (isinstance(penalty, float) and penalty == 0):
-        return None
-    given = np.array(penalty, np.float64)
-    if given.shape not in ((), (size,), (size, size)):
-        raise DomainError(
-            f"penalty has shape {given.shape}: it must be a number, or have a row and a column "
-            f"for each of the {size} coefficients."
-        )
-    if not np.isfinite(given).all() or (given.ndim < 2 and (given < 0).any()):
-        raise DomainError(f"penalty is {penalty}: it must be finite, and not negative.")
-    if size == 0 or not given.any():
-        return None
-    if given.ndim < 2:
-        return np.diag(np.broadcast_to(given, size))
-    sizes = np.sqrt(np.abs(given.diagonal()))
-    scaled = given / np.outer(*[np.where(sizes > 0, sizes, 1)] * 2)
-    if np.abs(scaled - scaled.T).max() > 1e-8 or np.linalg.eigvalsh(scaled)[0] < -1e-8:
-        raise DomainError("penalty must be a symmetric matrix with no negative eigenvalue.")
-    return (given + given.T) / 2

@@ -6,11 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._fit import Basis, Encoder, Floats, Indices
+from .._fit import Basis, Encoder, Floats, Grouping, Indices
 from ._coordinates import Coordinates, Terms
 from ._covariance import Covariance
 from ._effects import EffectsFit
-from ._groups import Grouping
 from ._levels import Levels
 from ._objective import Objective
 from ._records import Records, pad_columns
@@ -69,7 +68,10 @@ class Fitted:
     def from_plain(cls, plain: dict[str, Any]) -> Self:
         """The information is found again, when it is first needed."""
         stored, estimates = plain["records"], plain["estimates"]
-        levels, settings = Levels.from_plain(plain["levels"]), Settings(**plain["settings"])
+        levels, settings = (
+            Levels.from_plain(plain["levels"]),
+            Settings(**plain["settings"], progress=False),
+        )
         records = Records(
             link=estimates["link"],
             n_intercepts=len(levels) - 1,

@@ -1,8 +1,8 @@
 """Solves with the information matrix, which is never formed.
 
-It is [[A, B], [B', C]] over the nodes and the border. Both classes give what inference needs:
-`border_cov` = (C − B' A⁻¹ B)⁻¹, `regression` = −A⁻¹ B (how the nodes' estimates follow the
-border's), and entries of A⁻¹ (the nodes' covariance, given the border).
+It is [[A, B], [B', C]] over the cuts and the border. Both classes give what inference needs:
+`border_cov` = (C − B' A⁻¹ B)⁻¹, `regression` = −A⁻¹ B (how the cuts' estimates follow the
+border's), and entries of A⁻¹ (the cuts' covariance, given the border).
 """
 
 import math
@@ -12,9 +12,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .. import _core
 from .._errors import ConvergenceError
-from .._fit import Floats, scipy_linalg
+from .._fit import Floats, cholesky, interruptible, inverse_root, product
 from ._layout import Factor
 from ._variances import inverse_diagonal
 
@@ -37,8 +36,8 @@ class DirectInformation:
 
     @cached_property
     def border_cov(self) -> Floats:
-        identity = np.eye(len(self.root))
-        return scipy_linalg().lapack.dpotrs(self.root.T, identity)[0] if len(identity) else identity
+        root = inverse_root(self.root)
+        return product(root, root.T)
 
     @property
     def pivots(self) -> Floats:
@@ -49,30 +48,24 @@ class DirectInformation:
         return self.root.diagonal() ** 2
 
     def solve(self, vector: Floats) -> Floats:
-        return _core.skyline_solve(self.factor, self.reduced, self.root, vector)
+        return self.factor.matrix.solve(vector, self.reduced, self.root)
 
     def regression(self) -> Floats:
         rows = -self.reduced
-        _core.skyline_backward_rows(self.factor, rows)
+        self.factor.matrix.backward_rows(rows)
         return rows
 
-    def solve_nodes(self, vector: Floats) -> Floats:
-        return _core.skyline_solve(self.factor, None, None, vector)
+    def solve_cuts(self, vector: Floats) -> Floats:
+        return self.factor.matrix.solve(vector, None, None)
 
-    def node_variances(self) -> Floats:
-        return _core.skyline_inverse_diagonal(self.factor)
+    def cut_variances(self) -> Floats:
+        return self.factor.matrix.inverse_diagonal()
 
 
 def eliminate(factor: Factor, border: Floats, corner: Floats) -> DirectInformation | None:
     """Factor in place, or return None if the matrix is not positive definite."""
-    if not _core.skyline_eliminate(factor, border, corner):
-        return None
-    if len(corner) == 0:
-        return DirectInformation(factor, border, corner)
-    upper, failed = scipy_linalg().lapack.dpotrf(corner.T)
-    if failed or not math.isfinite(upper[-1, -1]):
-        return None
-    return DirectInformation(factor, border, upper.T)
+    root = cholesky(corner) if factor.matrix.eliminate(border, corner) else None
+    return None if root is None else DirectInformation(factor, border, root)
 
 
 @dataclass(frozen=True)
@@ -95,20 +88,20 @@ class IterativeInformation:
         return self.base.border_pivots
 
     @property
-    def _n_nodes(self) -> int:
+    def _n_cut_parameters(self) -> int:
         return len(self.base.reduced)
 
     @property
     def _size(self) -> int:
-        return self._n_nodes + len(self.base.root) + len(self.extra)
+        return self._n_cut_parameters + len(self.base.root) + len(self.extra)
 
     def _correct(self, vector: Floats) -> Floats:
         return sum((term(vector) for term in self.corrections[1:]), self.corrections[0](vector))
 
-    def _correct_nodes(self, nodes: Floats) -> Floats:
+    def _correct_cuts(self, cuts: Floats) -> Floats:
         vector = np.zeros(self._size)
-        vector[: len(nodes)] = nodes
-        return self._correct(vector)[: len(nodes)]
+        vector[: len(cuts)] = cuts
+        return self._correct(vector)[: len(cuts)]
 
     def _precondition(self, vector: Floats) -> Floats:
         split = len(vector) - len(self.extra)
@@ -121,35 +114,37 @@ class IterativeInformation:
         """
 
         def correct(direction: Floats) -> Floats:
-            product = self._correct(direction)
-            product[-1] += restraint * direction[-1]
-            return product
+            image = self._correct(direction)
+            image[-1] += restraint * direction[-1]
+            return image
 
         return _conjugate_gradients(self._precondition, correct, vector, _STEP_TOLERANCE, damping)
 
     @cached_property
     def _border_columns(self) -> Floats:
-        columns = np.zeros((self._size - self._n_nodes, self._size))
+        columns = np.zeros((self._size - self._n_cut_parameters, self._size))
         for index, column in enumerate(columns):
-            column[self._n_nodes + index] = 1
+            column[self._n_cut_parameters + index] = 1
             column[:] = _solve_closely(self._precondition, self._correct, column)
         return columns
 
     @property
     def border_cov(self) -> Floats:
-        cov = self._border_columns[:, self._n_nodes :]
+        cov = self._border_columns[:, self._n_cut_parameters :]
         return (cov + cov.T) / 2
 
     def regression(self) -> Floats:
-        return self._border_columns[:, : self._n_nodes].T @ np.linalg.inv(self.border_cov)
+        return self._border_columns[:, : self._n_cut_parameters].T @ interruptible(
+            np.linalg.inv, self.border_cov
+        )
 
-    def solve_nodes(self, vector: Floats, tolerance: float = _COVARIANCE_TOLERANCE) -> Floats:
-        return _solve_closely(self.base.solve_nodes, self._correct_nodes, vector, tolerance)
+    def solve_cuts(self, vector: Floats, tolerance: float = _COVARIANCE_TOLERANCE) -> Floats:
+        return _solve_closely(self.base.solve_cuts, self._correct_cuts, vector, tolerance)
 
-    def node_variances(self) -> Floats:
+    def cut_variances(self) -> Floats:
         """The diagonal of A⁻¹, within 0.1% or so."""
-        solve = partial(self.solve_nodes, tolerance=_VARIANCE_TOLERANCE)
-        return inverse_diagonal(solve, self.base.solve_nodes, self.base.node_variances())
+        solve = partial(self.solve_cuts, tolerance=_VARIANCE_TOLERANCE)
+        return inverse_diagonal(solve, self.base.solve_cuts, self.base.cut_variances())
 
 
 Information = DirectInformation | IterativeInformation
@@ -177,7 +172,7 @@ def _conjugate_gradients(
 ) -> Floats | None:
     """Solve ((1 + damping) M + E) x = vector, given products with M⁻¹ and with E.
 
-    A product with M would cancel its large links. None is needed: M times each search direction
+    A product with M would cancel its large edges. None is needed: M times each search direction
     obeys the direction's own recurrence.
     """
     solution = np.zeros_like(vector)
@@ -188,13 +183,13 @@ def _conjugate_gradients(
     for _ in range(_MAX_CG_STEPS if math.isfinite(size) else 0):
         if size <= target:
             return solution
-        product = correct(direction)
-        product += (1 + damping) * based
-        curvature = float(direction @ product)
+        image = correct(direction)
+        image += (1 + damping) * based
+        curvature = float(direction @ image)
         if not curvature > 0:
             return None
         solution += size / curvature * direction
-        residual -= size / curvature * product
+        residual -= size / curvature * image
         preconditioned = precondition(residual)
         size, previous = float(residual @ preconditioned), size
         direction = preconditioned + size / previous * direction

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import _core, links
-from .._fit import Floats, largest
+from .. import links
+from .._fit import NO_SPREAD, Floats, Grouping, largest
 from .._sum import sum as weighted_sum
-from ._groups import Coupling, Grouping
+from ._coupling import Coupling, Integrals
 from ._information import Information, IterativeInformation, Operator, eliminate
 from ._layout import Layout
-from ._records import Records, Sums
+from ._records import GROUP_SD, Records, Sums
 
 # Each damping costs a pass or an iterative solve, so the slightest ones are not tried.
 _LEAST_DAMPING = 1e-2
@@ -20,9 +20,8 @@ _LEAST_DAMPING = 1e-2
 _WILD_STEP = 10
 # With groups, the damping that doubles the curvature of every parameter.
 _DAMPS_ALL = 1e4
-#: A standard deviation this small has converged to 0.
-NO_SPREAD = 1e-7
-# The curvature there, for a unit of weight, that is more than rounding, and the step to leave by.
+# The curvature at a standard deviation of 0, for a unit of weight, that is more than rounding,
+# and the step to leave by.
 _NO_CURVATURE = 1e-10
 _FIRST_SPREAD = 0.25
 
@@ -53,8 +52,11 @@ class Objective:
             curvature[: records.n_x, : records.n_x] = self.penalty
         return curvature
 
-    def evaluate(self, parameters: Floats) -> "Point":
-        return (FixedPoint if self.grouping is None else GroupedPoint)(self, parameters)
+    def evaluate(self, parameters: Floats, modes: Floats | None = None) -> "Point":
+        """`modes` are guesses at the groups' own."""
+        if self.grouping is None:
+            return FixedPoint(self, parameters)
+        return GroupedPoint(self, parameters, modes)
 
     def loglik(self, parameters: Floats) -> float:
         """The value alone, without the penalty."""
@@ -66,6 +68,9 @@ class Objective:
 
 class Point:
     """The objective at one parameter vector. `information` is set by an undamped `solve`."""
+
+    #: The groups' modes, in standard deviations.
+    modes: Floats | None = None
 
     def __init__(self, objective: Objective, parameters: Floats) -> None:
         self.objective = objective
@@ -127,7 +132,7 @@ class FixedPoint(Point):
         if step is None or _ridge(damping) >= 1:
             return step
         # An intercept in a straight stretch of a tail has no curvature to limit its step.
-        border = step[self.objective.records.n_nodes :]
+        border = step[self.objective.records.n_cut_parameters :]
         is_wild = largest(step) > _WILD_STEP * max(largest(self.parameters), largest(border), 1)
         return None if is_wild else step
 
@@ -144,33 +149,31 @@ class FixedPoint(Point):
 
 
 class GroupedPoint(Point):
-    """With a random intercept. `modes` are in standard deviations."""
+    """With a random intercept."""
 
-    def __init__(self, objective: Objective, parameters: Floats) -> None:
+    def __init__(self, objective: Objective, parameters: Floats, guesses: Floats | None) -> None:
         super().__init__(objective, parameters)
         records, grouping = objective.records, objective.grouping
         assert grouping is not None
-        self.modes = grouping.modes.copy()
-        arguments = records.parts, grouping, records.cells(parameters), parameters[-1], self.modes
-        found = _core.ordinal_integrate(*arguments)
-        if found is None and grouping.modes.any():  # the last modes may be too far from these
-            self.modes[:] = 0
-            found = _core.ordinal_integrate(*arguments)
-        if found is None:
+        arguments = grouping.compiled, records.cells(parameters), parameters[GROUP_SD]
+        fields = records.compiled.integrate(*arguments, guesses)
+        if fields is None and guesses is not None:  # those may be too far from these modes
+            fields = records.compiled.integrate(*arguments, None)
+        if fields is None:
             return
-        grouping.modes[:] = self.modes
-        totals, self._terms, sigma_cross, factors, reflected = found
-        loglik, d_sigma, d2_sigma = (float(column.sum()) for column in totals.T)
-        self.sigma_scores = totals[:, 1]
+        found = Integrals(**fields)
+        self.modes, self._terms, self.sigma_scores = found.modes, found.terms, found.totals[:, 1]
+        loglik, d_sigma, d2_sigma = (float(column.sum()) for column in found.totals.T)
         self._sums: Sums | None = records.sums_of_terms(self._terms)
         self._set(loglik, np.append(self._sums.gradient, d_sigma))
         # By symmetry 0 is always stationary, so nothing in the gradient says that it is a minimum.
         self._at_minimum = (
-            abs(parameters[-1]) < NO_SPREAD and d2_sigma > _NO_CURVATURE * records.total_weight
+            abs(parameters[GROUP_SD]) < NO_SPREAD
+            and d2_sigma > _NO_CURVATURE * records.total_weight
         )
         self._sigma_base = max(abs(d2_sigma), abs(d_sigma), 1e-300)
-        sigma_row = -np.append(records.pull_back(sigma_cross), d2_sigma + self._sigma_base)
-        self._coupling = Coupling(records, grouping, factors, reflected, sigma_row)
+        sigma_row = -np.append(records.pull_back(found.sigma_cross), d2_sigma + self._sigma_base)
+        self._coupling = Coupling(records, grouping, found.factors, found.reflected, sigma_row)
 
     def solve(self, damping: float) -> Floats | None:
         if self._sums is not None:
@@ -187,13 +190,13 @@ class GroupedPoint(Point):
 
         # Above its maximum the objective is convex in the standard deviation, like −log σ. So that
         # alone is damped at first, to a step of about two thirds of its size.
-        sigma = float(self.parameters[-1])
-        restraint = self._sigma_base + 1.5 * abs(self.gradient[-1] / sigma) if sigma else 0.0
+        sigma = float(self.parameters[GROUP_SD])
+        restraint = self._sigma_base + 1.5 * abs(self.gradient[GROUP_SD] / sigma) if sigma else 0.0
         on_all = damping / _DAMPS_ALL if damping >= _DAMPS_ALL / 100 else 0.0
         step = information.solve(self.gradient, on_all, damping * restraint)
         if step is not None and self._at_minimum:
-            return np.append(step[:-1], _FIRST_SPREAD)
-        overshoots_zero = step is not None and step[-1] * sigma < -1.3 * sigma**2 - 1e-14
+            return np.append(step[:GROUP_SD], _FIRST_SPREAD)
+        overshoots_zero = step is not None and step[GROUP_SD] * sigma < -1.3 * sigma**2 - 1e-14
         return None if overshoots_zero else step
 
     def slopes(self) -> Floats:

@@ -10,10 +10,8 @@ from .._errors import DomainError
 from .._fit import (
     Design,
     Floats,
+    LinearPredictor,
     Rows,
-    match_levels,
-    read_labels,
-    read_new_offset,
     read_probabilities,
     read_table,
     read_vector,
@@ -37,28 +35,14 @@ class Predictor:
     levels: Levels
     coordinates: Coordinates
     intercepts: Floats
-    coef: Floats
+    linear: LinearPredictor
     loadings: Floats
     to_scores: Floats
-    group_labels: NDArray[Any] | None
-    group_effects: Floats | None
-    has_offset: bool
 
     def curves(self, X: Any, offset: Any, nonproportional: Any, groups: Any) -> Curves:
-        given = {"X": X, "offset": offset, "nonproportional": nonproportional, "groups": groups}
-        check_rows_aligned(given)
+        check_rows_aligned({"X": X, "offset": offset, "nonproportional": nonproportional})
         z = self._read_z(X, nonproportional)
-        lengths = [len(column) for column in (offset, groups) if np.ndim(column) > 0]
-        n_records = z.n_records if z is not None else max(lengths, default=1)
-        x = self.coordinates.x.encoder.encode(X, n_records=n_records)
-
-        eta = x.times(self.coef, self.coordinates.x.basis.centre)
-        eta += (
-            read_new_offset(offset, len(eta), needed=self.has_offset)
-            - self.coordinates.offset_centre
-        )
-        if groups is not None:
-            eta += self._effects_of(groups, len(eta))
+        eta = self.linear(X, offset, groups, None if z is None else z.n_records)
         scores = np.zeros((len(eta), 0)) if z is None else self._scores(z, len(eta))
         return Curves(self.link, self.intercepts, self.loadings, eta, scores)
 
@@ -87,19 +71,6 @@ class Predictor:
             )
         return scores
 
-    def _effects_of(self, groups: Any, n_records: int) -> Floats:
-        """The fitted groups' modes. A new group has the mode of its prior, 0."""
-        if self.group_labels is None or self.group_effects is None:
-            raise DomainError("groups= is given, but the fit has no groups.")
-        labels, codes = read_labels("groups", groups, Rows(n_records))
-        if len(labels) and isinstance(labels[0], str) != isinstance(self.group_labels[0], str):
-            raise DomainError(
-                f"groups has labels such as {labels[:1].item()!r}, but those of the fit are like "
-                f"{self.group_labels[:1].item()!r}."
-            )
-        places = match_levels(labels, self.group_labels)
-        return np.where(places >= 0, self.group_effects[places], 0.0)[codes]
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Predictions:
@@ -112,6 +83,17 @@ class Predictions:
     """
 
     _predictor: Predictor
+
+    @serial_blas
+    def predict_eta(self, X: Any = None, *, offset: Any = None, groups: Any = None) -> Floats:
+        """X @ coef + offset for each record, with no intercept and no y-dependent effect.
+
+        >>> result = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8])
+        >>> result.predict_eta([1, 2]).round(3)
+        array([-1.052, -2.103])
+        """
+        linear = self._predictor.linear
+        return linear(X, offset, groups) + (linear.centre @ linear.slopes - linear.at_centre)
 
     @serial_blas
     def predict_proba(

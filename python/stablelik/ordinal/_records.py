@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._fit import Flags as Flags
 from .._fit import Floats
+from .._fit import Indices as Indices
 
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
 Ranks = NDArray[np.int32]
 
 _ROW_PADDING = 4
+#: Where the groups' standard deviation stands among the parameters, if there is one.
+GROUP_SD = -1
 
 
 def padded(n_columns: int) -> int:
@@ -31,26 +33,26 @@ def pad_columns(matrix: Floats) -> Floats:
 class Sums:
     """A log-likelihood with its gradient and information.
 
-    `ground` holds the row sums of the intercepts' block of the information, and `link` minus the
-    entries between each intercept and the next: an r × r matrix each, for nodes of size r.
-    `record_links` are the records' own links, kept if some of them skip intercepts.
+    The intercepts' block of the information is given by its `row_sums`, and by `edges`, minus the
+    entries between each intercept and the next: an r × r matrix each, for cuts of size r.
+    `record_edges` are the records' own edges, kept if some of them skip intercepts.
     Only the lower triangle of `corner` is meaningful.
     """
 
     value: float
     gradient: Floats
-    ground: Floats
-    link: Floats
+    row_sums: Floats
+    edges: Floats
     border: Floats
     corner: Floats
-    record_links: Floats
+    record_edges: Floats
 
 
 @dataclass
 class Records:
     """Records with standardised covariates, sorted by the first intercept that they use.
 
-    The parameter vector has a node for each intercept (the intercept, then its free effects) and a
+    The parameter vector has a cut for each intercept (the intercept, then its free effects) and a
     border (the coefficients of `x`, then any constrained effects of `z`, both with their padding).
     With free effects, `z` starts with a column of ones. Constrained ones are `shape` × z'γ.
     """
@@ -68,26 +70,32 @@ class Records:
     shape: Floats | None = None
 
     def __post_init__(self) -> None:
-        self.node_size = 1 + self.n_z if self.shape is None else 1
-        self.n_nodes = self.n_intercepts * self.node_size
+        self.cut_size = 1 + self.n_z if self.shape is None else 1
+        self.n_cut_parameters = self.n_intercepts * self.cut_size
         self.border_width = int(self.x.shape[1] + (0 if self.shape is None else self.z.shape[1]))
-        self.n_parameters = self.n_nodes + self.border_width
-        self.coef_slice = slice(self.n_nodes, self.n_nodes + self.n_x)
+        self.n_parameters = self.n_cut_parameters + self.border_width
+        self.coef_slice = slice(self.n_cut_parameters, self.n_cut_parameters + self.n_x)
         self.total_weight = float(len(self.level) if self.weights is None else self.weights.sum())
         self.is_censored = self.level is not self.highest and bool(
             (self.level != self.highest).any()
         )
-        #: What the compiled passes read.
-        self.parts = (
-            f"cell_derivatives/{self.link}/2",
-            *(self.n_intercepts, self.node_size, self.level, self.highest),
-            *(self.weights, self.offset, self.x, self.z, self.shape),
+        self.compiled = _core.OrdinalRecords(
+            kernel=f"cell_derivatives/{self.link}/2",
+            n_intercepts=self.n_intercepts,
+            cut_size=self.cut_size,
+            level=self.level,
+            highest=self.highest,
+            weights=self.weights,
+            offset=self.offset,
+            x=self.x,
+            z=self.z,
+            shape=self.shape,
         )
 
     @property
     def gamma_slice(self) -> slice:
         """Where the constrained effects are; empty if there are none."""
-        first = self.n_nodes + self.x.shape[1]
+        first = self.n_cut_parameters + self.x.shape[1]
         return slice(first, first + (0 if self.shape is None else self.n_z))
 
     @cached_property
@@ -103,10 +111,10 @@ class Records:
         return np.flatnonzero(two_sided & (self.level < self.highest))
 
     def intercepts(self, parameters: Floats) -> Floats:
-        return parameters[: self.n_nodes : self.node_size]
+        return parameters[: self.n_cut_parameters : self.cut_size]
 
     def name_parameters(self, parameters: Floats) -> dict[str, Floats]:
-        blocks = parameters[: self.n_nodes].reshape(-1, self.node_size)
+        blocks = parameters[: self.n_cut_parameters].reshape(-1, self.cut_size)
         return {
             "intercepts": blocks[:, 0],
             "coef": parameters[self.coef_slice],
@@ -142,7 +150,7 @@ class Records:
 
     @property
     def effect_columns(self) -> Floats:
-        first = int(self.node_size > 1)
+        first = int(self.cut_size > 1)
         return self.z[:, first : first + self.n_z]
 
     def on_support(self, kept: Flags) -> "Records":
@@ -161,15 +169,15 @@ class Records:
 
     def cells(self, parameters: Floats) -> Floats:
         """Rows of the records' lower ends, upper ends and widths."""
-        return _core.ordinal_cells(self.parts, parameters[: self.n_parameters], False)
+        return self.compiled.cells(parameters[: self.n_parameters])
 
     def movements(self, direction: Floats) -> Floats:
         """Like `cells`, for how far the finite ends move along a direction."""
-        return _core.ordinal_cells(self.parts, direction[: self.n_parameters], True)
+        return self.compiled.movements(direction[: self.n_parameters])
 
     def pull_back(self, slopes: Floats) -> Floats:
         """The gradient that rows of slopes in the lower end, upper end and shift add up to."""
-        gradient: Floats = _core.ordinal_sums(self.parts, None, slopes, False, 0.0, False)
+        gradient: Floats = self.compiled.sums(None, slopes, False, 0.0, False)
         return gradient
 
     def sums(self, parameters: Floats, *, reflect: bool = False, ridge: float = 0.0) -> Sums:
@@ -183,5 +191,5 @@ class Records:
     def _pass(
         self, parameters: Floats | None, terms: Floats | None, reflect: bool, ridge: float
     ) -> Sums:
-        keep_links = len(self.skipping) > 0
-        return Sums(*_core.ordinal_sums(self.parts, parameters, terms, reflect, ridge, keep_links))
+        keep_edges = len(self.skipping) > 0
+        return Sums(**self.compiled.sums(parameters, terms, reflect, ridge, keep_edges))

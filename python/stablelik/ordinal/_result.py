@@ -11,25 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import DomainError
-from .._fit import (
-    Estimates,
-    Floats,
-    LikelihoodRatio,
-    Rows,
-    Summary,
-    check_frequencies,
-    likelihood_ratio,
-    read_clusters,
-    serial_blas,
-)
+from .._fit import Fit, Floats, LikelihoodRatio, LinearPredictor, Rows, Sample, Summary, serial_blas
 from .._random import draw_fractions
 from .._stored import FORMAT, read_state
 from ._comparisons import Comparisons, null_loglik
-from ._covariance import sandwich
+from ._covariance import influences
 from ._effects import check_support, read_shape
 from ._fitted import Fitted
 from ._predictions import Predictions, Predictor
-from ._records import Indices
+from ._records import GROUP_SD
 from ._residuals import normal_scores
 from ._summary import summarize
 
@@ -37,7 +27,7 @@ _MAX_JOINT_SIZE = 30_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class OrdinalFit(Estimates, Predictions):
+class OrdinalFit(Fit, Predictions):
     """A fitted cumulative probability model. It keeps a copy of the data, and can be pickled.
 
     Attributes:
@@ -66,7 +56,6 @@ class OrdinalFit(Estimates, Predictions):
 
     __module__ = "stablelik.ordinal"
 
-    df: float
     link: str
     levels: NDArray[Any]
     intercepts: Floats
@@ -75,11 +64,6 @@ class OrdinalFit(Estimates, Predictions):
     constraint_coef: Floats | None
     constraint_se: Floats | None
     pooled_levels: int | None
-    group_sd: float | None
-    group_sd_se: float | None
-    group_labels: NDArray[Any] | None
-    group_effects: Floats | None
-    nodes: int | None
     _fitted: Fitted
 
     @classmethod
@@ -101,10 +85,10 @@ class OrdinalFit(Estimates, Predictions):
                 covariance.errors_of_rows(covariance.constrained_rows) / fitted.shape_unit
             )
         if modes is not None:
-            group_sd_se = float(np.sqrt(border_cov[-1, -1]))
-            group_effects = modes * parameters[-1] + 0.0  # no zeros with a sign
+            group_sd_se = float(np.sqrt(border_cov[GROUP_SD, GROUP_SD]))
+            group_effects = modes * parameters[GROUP_SD] + 0.0  # no zeros with a sign
 
-        df = float(records.n_nodes + records.n_x + (grouping is not None))
+        df = float(records.n_cut_parameters + records.n_x + (grouping is not None))
         df += 0 if records.shape is None else records.n_z
         if found.objective.penalty is not None:
             df -= float((border_cov[: records.n_x, : records.n_x] * found.objective.penalty).sum())
@@ -130,7 +114,7 @@ class OrdinalFit(Estimates, Predictions):
             "group_sd_se": group_sd_se,
             "group_labels": group_labels,
             "group_effects": group_effects,
-            "nodes": grouping and len(grouping.nodes),
+            "nodes": grouping and grouping.n_nodes,
         }
         return cls(**members, _fitted=fitted, _predictor=_predictor(fitted, members))
 
@@ -215,54 +199,21 @@ class OrdinalFit(Estimates, Predictions):
             )
         return self._fitted.covariance.joint(indices)
 
-    @serial_blas
-    def robust_cov(self, clusters: Any = None) -> Floats:
-        """The sandwich covariance of `coef`, with no small-sample factor.
+    def _sample(self, method: str) -> Sample:
+        fitted, objective = self._fitted, self._fitted.found.objective
+        rows = Rows(fitted.n_records, fitted.positions)
+        return Sample(
+            rows, objective.records.weights, fitted.coordinates.weight_unit, objective.grouping
+        )
 
-        `clusters` labels the fitted records, and allows any dependence within a label. Without
-        it, weights must be whole numbers, and each copy of a record is a unit; "records" makes each
-        row a unit, as survey weights need. In a fit with groups, the groups are the default
-        clusters, and none may be split between clusters.
+    def _influences(self) -> Floats:
+        return influences(self._fitted.found.solution, self._fitted.covariance.coef_rows)
 
-        >>> result = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8])
-        >>> np.sqrt(result.robust_cov(clusters=list("aabbccdd"))).round(3)
-        array([[0.154]])
-        """
-        fitted, codes = self._fitted, self._read_clusters(clusters)
-        cov = sandwich(fitted.found.solution, fitted.covariance.coef_rows, codes)
-        return cov / fitted.coordinates.weight_unit if codes is None else cov
-
-    def _read_clusters(self, clusters: Any) -> Indices | None:
-        fitted = self._fitted
-        weights, grouping = fitted.found.objective.records.weights, fitted.found.objective.grouping
-        if clusters is None:
-            if grouping is None and weights is not None:
-                check_frequencies(weights * fitted.coordinates.weight_unit)
-            return grouping and grouping.codes  # type: ignore[return-value]
-        codes = read_clusters(clusters, Rows(fitted.n_records, fitted.positions))
-        if grouping is not None and (codes != codes[grouping.first_members][grouping.codes]).any():
-            raise DomainError("clusters splits a group: each must lie in one cluster.")
-        return codes
-
-    @cached_property
-    @serial_blas
-    def _null_test(self) -> LikelihoodRatio:
+    def _null_model(self) -> tuple[float, int]:
         fitted = self._fitted
         candidates = replace(fitted.candidates, grouping=fitted.found.objective.grouping)
-        null = null_loglik(candidates, fitted.settings) * fitted.coordinates.weight_unit
-        df = self.df - len(self.intercepts) - (self.group_sd is not None)
-        return likelihood_ratio(self.loglik, null, df)
-
-    def lr_test(self) -> LikelihoodRatio:
-        """The likelihood-ratio test of all the covariates: (statistic, df, p_value).
-
-        The null model keeps the weights, the offset and the groups.
-
-        >>> test = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8]).lr_test()
-        >>> round(test.statistic, 3), test.df, round(test.p_value, 4)
-        (7.145, 1.0, 0.0075)
-        """
-        return self._null_test
+        loglik = null_loglik(candidates, fitted.settings) * fitted.coordinates.weight_unit
+        return loglik, len(self.intercepts) + (self.group_sd is not None)
 
     @serial_blas
     def parallel_test(
@@ -313,8 +264,8 @@ class OrdinalFit(Estimates, Predictions):
             raise DomainError(f"repeats is {repeats}: it must be at least 1.")
         objective, order = self._fitted.found.objective, self._fitted.positions
         cells = objective.records.cells(self._fitted.found.parameters)
-        if objective.grouping is not None and self._predictor.group_effects is not None:
-            cells[:2] += self._predictor.group_effects[objective.grouping.codes]
+        if objective.grouping is not None and self._predictor.linear.group_effects is not None:
+            cells[:2] += self._predictor.linear.group_effects[objective.grouping.codes]
         uniform = draw_fractions(rng, (repeats or 1, self._fitted.n_records))
         scores = np.full(uniform.shape, np.nan)
         for row, draws in zip(scores, uniform, strict=True):
@@ -345,15 +296,16 @@ def _predictor(fitted: Fitted, members: dict[str, Any]) -> Predictor:
     if records.shape is not None:
         slopes = fitted.coordinates.z.basis.transform @ parameters[records.gamma_slice]
         loadings, to_scores = records.shape[:, np.newaxis], slopes[:, np.newaxis]
-    return Predictor(
-        records.link,
-        fitted.levels,
-        fitted.coordinates,
-        records.intercepts(parameters),
+    linear = LinearPredictor(
+        fitted.coordinates.x.encoder,
         members["coef"].copy(),
-        loadings,
-        to_scores,
+        fitted.coordinates.x.basis.centre,
+        -fitted.coordinates.offset_centre,
+        records.offset is not None,
         copy(members["group_labels"]),
         copy(members["group_effects"]),
-        has_offset=records.offset is not None,
+    )
+    intercepts = records.intercepts(parameters)
+    return Predictor(
+        records.link, fitted.levels, fitted.coordinates, intercepts, linear, loadings, to_scores
     )

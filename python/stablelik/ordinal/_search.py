@@ -1,18 +1,18 @@
 """Newton's method on an ordinal objective: how it steps, and when it has arrived."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .. import _core
+from .. import _fit
 from .._errors import ConvergenceError
-from .._fit import Floats, Problem, Stop, largest, maximize
+from .._fit import NO_SPREAD, Floats, Grouping, Problem, Stop, largest, maximize
 from ._causes import find_cause
 from ._coordinates import Coordinates
 from ._information import Information
-from ._objective import NO_SPREAD, Objective, Point
-from ._records import Flags
+from ._objective import Objective, Point
+from ._records import GROUP_SD, Flags
 
 # An intercept with less curvature than this, for a record of mean weight, is on a plateau.
 _PLATEAU = 1e-4
@@ -23,13 +23,8 @@ _SINGULAR = 1e-13
 
 
 @dataclass(frozen=True)
-class Settings:
-    tol: float
-    max_iter: int
+class Settings(_fit.Settings):
     pool: bool
-    #: Whether the number of quadrature nodes is to be raised until it is enough.
-    choose_nodes: bool
-    progress: bool = False
 
 
 @dataclass
@@ -56,11 +51,30 @@ class Solution:
             self.known_information = point.information
         return self.known_information
 
+    @property
+    def group_sd(self) -> float:
+        return abs(self.parameters.item(GROUP_SD))
+
+    def under(self, grouping: Grouping) -> Point:
+        return replace(self.objective, grouping=grouping).evaluate(self.parameters, self.modes)
+
+    def solve(self, gradient: Floats) -> Floats | None:
+        return self.information.solve(gradient)
+
 
 class Search(Problem[Point]):
-    """Without `coordinates`, a failure names no column and carries only the log-likelihood."""
+    """Without `coordinates`, a failure names no column and carries only the log-likelihood.
 
-    def __init__(self, objective: Objective, coordinates: Coordinates | None = None) -> None:
+    It remembers its latest point, and starts each search for the groups' `modes` from the last.
+    """
+
+    def __init__(
+        self,
+        objective: Objective,
+        coordinates: Coordinates | None = None,
+        modes: Floats | None = None,
+    ) -> None:
+        self.modes = modes
         self.objective = objective
         self.records = objective.records
         self.coordinates = coordinates
@@ -72,19 +86,22 @@ class Search(Problem[Point]):
         found = maximize(
             self, start, tol=settings.tol, max_iter=settings.max_iter, progress=settings.progress
         )
-        point, parameters = found.point, found.parameters + self._off_plateaus(found.step)
+        point, parameters = (
+            found.point,
+            found.parameters + self._off_plateaus(found.point, found.step),
+        )
         assert point.information is not None
         if self._is_singular(point.information, parameters):
             cause = self.explain(Stop.FLAT, parameters, found.step) or "the information is singular"
             raise self.failure(cause, parameters, found.n_iter)
-        if self.objective.grouping is not None and abs(parameters[-1]) < NO_SPREAD:
-            parameters[-1] = 0
+        if self.objective.grouping is not None and abs(parameters[GROUP_SD]) < NO_SPREAD:
+            parameters[GROUP_SD] = 0
         # The penalty's slope makes the last step a first-order change in the log-likelihood.
         coef = self.records.coef_slice
         penalty = self.objective.penalty
         change = 0 if penalty is None else found.parameters[coef] @ penalty @ found.step[coef]
         loglik = float(point.loglik + change)
-        modes, n_iter = getattr(point, "modes", None), earlier_steps + found.n_iter
+        modes, n_iter = point.modes, earlier_steps + found.n_iter
         return Solution(
             self.objective, parameters, loglik, modes, n_iter, found.parameters, point.information
         )
@@ -105,7 +122,9 @@ class Search(Problem[Point]):
     def evaluate(self, parameters: Floats) -> Point:
         if self._latest is None or self._latest.parameters is not parameters:
             self._latest = None  # its memory is free for the next
-            self._latest = self.objective.evaluate(parameters)
+            self._latest = self.objective.evaluate(parameters, self.modes)
+            if self._latest.modes is not None:
+                self.modes = self._latest.modes
         return self._latest
 
     def longest_step(self, parameters: Floats, step: Floats) -> float:
@@ -122,27 +141,27 @@ class Search(Problem[Point]):
         """A step along a curve that keeps the intercepts in order, but for gaps marked `linear`."""
         if self.records.n_z:
             return parameters + step
-        return _core.ordinal_advance(parameters, step, self.records.n_intercepts, linear)
+        return self.records.compiled.advance(parameters, step, linear)
 
-    def step_size(self, parameters: Floats, step: Floats) -> float:
+    def step_size(self, parameters: Floats, point: Point, step: Floats) -> float:
         """Relative beyond 1: the outer intercepts of a cauchit fit are as large as n."""
-        return largest(self._off_plateaus(step) / np.maximum(np.abs(parameters), 1.0))
+        return largest(self._off_plateaus(point, step) / np.maximum(np.abs(parameters), 1.0))
 
-    def _off_plateaus(self, step: Floats) -> Floats:
+    def _off_plateaus(self, point: Point, step: Floats) -> Floats:
         """The part of a step that matters.
 
         A wide gap in the linear predictor between neighbouring levels leaves their intercept on a
         plateau, where the likelihood is constant to every digit. It needs only a small slope.
         """
-        information = None if self._latest is None else self._latest.information
-        if information is None or self.records.node_size > 1:
+        information = point.information
+        if information is None or self.records.cut_size > 1:
             return step
         plateau = _PLATEAU * self.total_weight / len(self.records.level)
         pivots = information.pivots
         if pivots[pivots.argmin()] >= plateau:  # several times quicker than min() for a few
             return step
         shortened = step.copy()
-        shortened[: self.records.n_nodes] *= np.minimum(pivots / plateau, 1)
+        shortened[: self.records.n_cut_parameters] *= np.minimum(pivots / plateau, 1)
         return shortened
 
     def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:

@@ -4,14 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._fit import Floats
+from .._fit import Floats, Grouping, Start, with_enough_nodes
 from ._coordinates import Coordinates
-from ._groups import Grouping
 from ._objective import Objective
-from ._quadrature import with_enough_nodes
-from ._records import Flags
+from ._records import GROUP_SD, Flags
 from ._search import Settings, Solution
-from ._start import Start, default_start, with_group_sd
+from ._start import default_start, from_user, with_group_sd
 from ._support import Support, minimal_support, required_levels
 
 _MAX_RESTARTS = 5
@@ -30,53 +28,55 @@ def fit_parallel(
         required = required_levels(records)
         kept = minimal_support(records, required)
     support = Support(Objective(records, objective.penalty), required, kept, coordinates)
-    if start is None or start.coef is None or coordinates is None:
+    if start is None or coordinates is None:
         parameters = default_start(support.search.records)
     else:
-        given = start.parameters(support.search.records, coordinates)
+        given = from_user(start, support.search.records, coordinates)
         parameters = _within_reach(support.search.objective, given)
     ungrouped, kept = _climb(support, parameters, settings), support.kept
     if grouping is None:
         return ungrouped, kept
+    return _fit_groups(Support(objective, required, kept, coordinates), ungrouped, start, settings)
 
-    coarsest, found_on = Support(objective, required, kept, coordinates), kept
 
-    def climb_groups(rule: Grouping | None, coarser: Solution | None) -> Solution:
-        nonlocal found_on
-        grouped = replace(objective, grouping=rule)
-        if coarser is None:
-            support = (
-                coarsest if rule is grouping else Support(grouped, required, kept, coordinates)
-            )
-            parameters, earlier = first, ungrouped
-        else:
-            support, parameters, earlier = (
-                Support(grouped, required, found_on, coordinates),
-                coarser.parameters,
-                coarser,
-            )
-        solution = _climb(support, parameters, settings, earlier.n_iter)
-        if objective.penalty is None and ungrouped.loglik - solution.loglik > 1e-8 * abs(
-            solution.loglik
-        ):
-            # That was a local maximum, and the one at a standard deviation of 0 is higher.
-            support = Support(grouped, required, kept, coordinates)
-            solution = _climb(
-                support, np.append(ungrouped.parameters, 0.0), settings, solution.n_iter
-            )
-        found_on = support.kept
-        return solution
-
-    search = coarsest.search
-    first = with_group_sd(search.records, grouping, ungrouped.parameters)
+def _fit_groups(
+    first: Support, ungrouped: Solution, start: Start | None, settings: Settings
+) -> tuple[Solution, Flags]:
+    """`first` has the groups, and the levels of the maximum without them."""
+    objective, kept, search, latest = first.objective, first.kept, first.search, first
+    assert objective.grouping is not None
+    guess = with_group_sd(search.records, objective.grouping, ungrouped.parameters)
     if start is not None and start.group_sd:
-        first[-1] = start.group_sd
-    if reason := _why_no_group_sd(search.objective, grouping):
-        cause = f"group_sd cannot be estimated, because {reason}"
-        raise search.failure(cause, first, ungrouped.n_iter)
-    if not search.evaluate(first).loglik > ungrouped.loglik - 1:
-        first = np.append(ungrouped.parameters, first[-1] / 4)
-    return with_enough_nodes(climb_groups, grouping, settings), found_on
+        guess[GROUP_SD] = start.group_sd
+    if reason := _why_no_group_sd(search.objective, objective.grouping):
+        raise search.failure(
+            f"group_sd cannot be estimated, because {reason}", guess, ungrouped.n_iter
+        )
+    if not search.evaluate(guess).loglik > ungrouped.loglik - 1:
+        guess = np.append(ungrouped.parameters, guess[GROUP_SD] / 4)
+
+    def climb(rule: Grouping, coarser: Solution | None) -> Solution:
+        nonlocal latest
+
+        def on_levels(levels: Flags, modes: Floats | None) -> Support:
+            return Support(
+                replace(objective, grouping=rule), first.required, levels, first.coordinates, modes
+            )
+
+        if coarser is None:
+            support = first if rule is objective.grouping else on_levels(kept, None)
+            found = _climb(support, guess, settings, ungrouped.n_iter)
+        else:
+            support = on_levels(latest.kept, coarser.modes)
+            found = _climb(support, coarser.parameters, settings, coarser.n_iter)
+        if objective.penalty is None and ungrouped.loglik - found.loglik > 1e-8 * abs(found.loglik):
+            # That was a local maximum, and the one at a standard deviation of 0 is higher.
+            support = on_levels(kept, None)
+            found = _climb(support, np.append(ungrouped.parameters, 0.0), settings, found.n_iter)
+        latest = support
+        return found
+
+    return with_enough_nodes(climb, objective.grouping, settings.choose_nodes), latest.kept
 
 
 def _climb(support: Support, start: Floats, settings: Settings, n_steps: int = 0) -> Solution:
@@ -106,16 +106,10 @@ def _within_reach(objective: Objective, start: Floats) -> Floats:
 
 
 def _why_no_group_sd(objective: Objective, grouping: Grouping) -> str | None:
-    """Cases with no maximum, in which the error of the quadrature could still make one."""
     records, starts = objective.records, grouping.starts[:-1]
     floors = np.maximum.reduceat(records.level[grouping.members], starts)
     ceilings = np.minimum.reduceat(records.highest[grouping.members], starts)
     if (floors > ceilings).any():
         return None
-    sizes = np.bincount(grouping.codes, records.weights)
-    if (sizes >= 2).mean() > 0.5:
-        return "y does not vary within any group"
     has_scale = records.offset is not None or objective.penalty is not None
-    if records.link == "probit" and (sizes == 1).all() and not has_scale:
-        return "the groups have one record each, and a normal intercept only rescales a probit"
-    return None
+    return grouping.why_no_spread(records.weights, records.link == "probit" and not has_scale)

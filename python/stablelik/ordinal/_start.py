@@ -1,27 +1,14 @@
 """Starting values, from the data or from the caller."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .. import links
-from .._errors import DomainError
-from .._fit import Floats
+from .._fit import LINK_VARIANCES, Floats, Grouping, Start, stretch_for_groups
 from ._coordinates import Coordinates
-from ._groups import Grouping
 from ._records import Records
 
-# The variance of each link's distribution; for the Cauchy, that of a normal with its quartiles.
-LINK_VARIANCES = {
-    "logit": math.pi**2 / 3,
-    "probit": 1.0,
-    "loglog": math.pi**2 / 6,
-    "cloglog": math.pi**2 / 6,
-    "cauchit": 2.2,
-}
 MIRROR_LINKS = {"loglog": "cloglog", "cloglog": "loglog"}
 
 
@@ -79,15 +66,9 @@ def with_group_sd(records: Records, grouping: Grouping, parameters: Floats) -> F
     link = getattr(links, records.link)
     found = link.cell_derivatives(*records.cells(parameters), fields=("d_shift", "d2_shift"))
     weights = 1.0 if records.weights is None else records.weights
-    score = np.bincount(grouping.codes, weights * found.d_shift)
-    information = np.abs(np.bincount(grouping.codes, weights * found.d2_shift))
-    precision = 1 / (1 + information)
-    excess = ((score**2 - information) * precision**2).sum()
-    variance = excess / max(((information * precision) ** 2).sum(), 1e-300)
-    share = min(max(variance / LINK_VARIANCES[records.link], 0.003), 0.8)
-    stretch = 1 / math.sqrt(1 - share)
-    sd = math.sqrt(share * LINK_VARIANCES[records.link])
-    return np.append(parameters * stretch, sd * stretch)
+    variance = grouping.variance_step(weights * found.d_shift, weights * found.d2_shift)
+    stretch, group_sd = stretch_for_groups(variance, records.link)
+    return np.append(parameters * stretch, group_sd)
 
 
 def with_effects(plain: Records, records: Records, parameters: Floats) -> Floats:
@@ -99,49 +80,10 @@ def with_effects(plain: Records, records: Records, parameters: Floats) -> Floats
     return extended
 
 
-@dataclass
-class Start:
-    """The caller's starting values, in the user's terms."""
-
-    coef: Floats | None = None
-    intercepts: Floats | None = None
-    group_sd: float = 0.0
-
-    def parameters(self, records: Records, coordinates: Coordinates) -> Floats:
-        """For records without effects. Intercepts for another set of levels are not used."""
-        assert self.coef is not None
-        coef = coordinates.x.basis.to_internal(self.coef)
-        parameters = default_start(records, coef)
-        if self.intercepts is not None and len(self.intercepts) == records.n_intercepts:
-            shift = coordinates.intercept_shift(self.coef, np.zeros(0))
-            parameters[: records.n_intercepts] = self.intercepts + shift
-        return parameters
-
-
-def read_start(start: Any, names: list[str], n_intercepts: int) -> Start:
-    """From coefficients, intercepts and coefficients, an earlier fit or a last iterate."""
-    if start is None:
-        return Start()
-    if hasattr(start, "intercepts"):
-        start = {name: getattr(start, name) for name in ("coef", "intercepts", "gamma", "group_sd")}
-    if not isinstance(start, Mapping):
-        values = np.array(start, np.float64, ndmin=1)
-        split = n_intercepts if len(values) == n_intercepts + len(names) else 0
-        start = {"coef": values[split:], "intercepts": values[:split]}
-
-    coef = np.array(start.get("coef", np.zeros(len(names))), np.float64, ndmin=1)
-    if coef.shape != (len(names),):
-        raise DomainError(
-            f"start has {coef.size} values: it needs one for each of {names}, and may begin with "
-            f"the {n_intercepts} intercepts."
-        )
-    # Intercepts that go with y-dependent effects are no use without them.
-    has_effects = np.size(start.get("gamma", ())) > 0
-    intercepts = np.array(() if has_effects else start.get("intercepts", ()), np.float64, ndmin=1)
-    group_sd = float(start.get("group_sd") or 0)
-    if not np.isfinite([*coef, group_sd]).all() or not np.isfinite(intercepts).all():
-        raise DomainError("start must be finite.")
-    if (np.diff(intercepts) > 0).any():
-        index = int((np.diff(intercepts) > 0).argmax()) + 1
-        raise DomainError(f"Intercept {index} of start is {intercepts[index]}: they must descend.")
-    return Start(coef, intercepts, group_sd)
+def from_user(start: Start, records: Records, coordinates: Coordinates) -> Floats:
+    """For records without effects. Intercepts for another set of levels are not used."""
+    parameters = default_start(records, coordinates.x.basis.to_internal(start.coef))
+    if start.intercepts is not None and len(start.intercepts) == records.n_intercepts:
+        shift = coordinates.intercept_shift(start.coef, np.zeros(0))
+        parameters[: records.n_intercepts] = start.intercepts + shift
+    return parameters

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._errors import ConvergenceError
-from .._fit import Summary, coefficient_rows, critical_value, format_number, format_p_value
+from .._fit import Summary, coefficient_rows, format_p_value
 from ._effects import poolings
 from ._fitted import Fitted
 from ._records import Indices, Records
@@ -63,14 +63,7 @@ def _facts(fit: "OrdinalFit", fitted: Fitted, level: float) -> list[tuple[str, s
     if ties is not None and ties.n_merged:
         merged = f" ({ties.n_merged:,} merged: values that differed only by rounding error)"
     facts.append(("Levels", f"{len(fit.levels):,}{merged}"))
-    if objective.grouping is not None:
-        n_nodes = len(objective.grouping.nodes)
-        method = "Laplace" if n_nodes == 1 else f"{n_nodes} quadrature nodes"
-        facts.append(("Groups", f"{len(objective.grouping):,} ({method})"))
-        facts.append(("Group SD", _describe_spread(fit.group_sd or 0, fit.group_sd_se or 0, level)))
-    facts.append(("Log-likelihood", f"{fit.loglik:.4f}"))
-    penalised = "" if objective.penalty is None else f" (penalised: {fit.df:.2f} effective df)"
-    facts.append(("AIC", f"{fit.aic:.4f}{penalised}"))
+    facts += fit._shared_facts(level, is_penalised=objective.penalty is not None)
     if fit.names or fit.gamma_names:
         facts.append(("Against the null", _describe_null_test(fit)))
     return facts
@@ -83,20 +76,6 @@ def _describe_null_test(fit: "OrdinalFit") -> str:
         return "no test: the null model has no maximum"
     test = f"χ² = {statistic:.2f} on {df:.4g} df, p = {format_p_value(p_value)}"
     return test.replace("= <", "< ")
-
-
-def _describe_spread(sd: float, error: float, level: float) -> str:
-    """The interval is formed on the log, unless 0 is plausible."""
-    if sd == 0:
-        return "0 (the groups differ no more than chance explains)"
-    margin = critical_value(level) * error
-    low, high = 0.0, sd + margin
-    if margin < sd:
-        low, high = sd * math.exp(-margin / sd), sd * math.exp(margin / sd)
-    return (
-        f"{format_number(sd)} (std. error {format_number(error)}; {100 * level:g}% interval "
-        f"{format_number(low)} to {format_number(high)})"
-    )
 
 
 def _shown_intercepts(records: Records) -> Indices:

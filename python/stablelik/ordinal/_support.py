@@ -47,18 +47,23 @@ class Support:
     """The levels in use, among the candidates that `objective` has, and the search on them."""
 
     def __init__(
-        self, objective: Objective, required: Flags, kept: Flags, coordinates: Coordinates | None
+        self,
+        objective: Objective,
+        required: Flags,
+        kept: Flags,
+        coordinates: Coordinates | None,
+        modes: Floats | None = None,
     ) -> None:
         self.objective = objective
         self.required = required
         self.coordinates = coordinates
-        self._keep(kept)
+        self._keep(kept, modes)
 
-    def _keep(self, kept: Flags) -> None:
+    def _keep(self, kept: Flags, modes: Floats | None) -> None:
         objective = self.objective
         if not kept.all():
             objective = replace(objective, records=objective.records.on_support(kept))
-        self.kept, self.search = kept, Search(objective, self.coordinates)
+        self.kept, self.search = kept, Search(objective, self.coordinates, modes)
 
     def settle(self, parameters: Floats) -> tuple[Floats, int, bool]:
         """Change the support until it is the best, or no step gains. Returns the parameters on
@@ -112,13 +117,13 @@ class Support:
             return parameters
         kept = self.kept.copy()
         kept[np.flatnonzero(kept)[dropped]] = False
-        self._keep(kept)
+        self._keep(kept, self.search.modes)
         return np.delete(parameters, dropped)
 
     def _add(self, parameters: Floats, entering: Flags) -> Floats:
         """A new level splits the intercept that it lies in, with a gap of 0."""
         split = np.cumsum(self.kept)[entering] - 1
-        self._keep(self.kept | entering)
+        self._keep(self.kept | entering, self.search.modes)
         return np.insert(parameters, split, parameters[split])
 
     def _entering(self, point: Point) -> Flags:

@@ -28,7 +28,10 @@ def supremum(objective: Objective, start: Floats, settings: Settings) -> float |
     records = objective.records
     outermost, n_levels = _outermost(records), records.n_intercepts + 1
     n_records = max(len(records.level), records.total_weight)
-    if len(outermost) * n_levels > _MOST_REPEATS or n_records < _LEAST_RECORDS * records.n_nodes:
+    if (
+        len(outermost) * n_levels > _MOST_REPEATS
+        or n_records < _LEAST_RECORDS * records.n_cut_parameters
+    ):
         return None
     rows = np.concatenate([np.arange(len(records.level)), np.repeat(outermost, n_levels)])
     repeated = np.tile(np.arange(n_levels, dtype=np.int32), len(outermost))

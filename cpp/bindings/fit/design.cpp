@@ -1,0 +1,110 @@
+// Python's view of covariates and groups, and of the sums over a design.
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "arrays.hpp"
+#include "stablelik/fit/design_sums.hpp"
+
+namespace stablelik::STABLELIK_TARGET::fit {
+namespace {
+
+using namespace pybind11::literals;
+
+Held<Covariates> hold_covariates(const py::tuple& columns, std::size_t size,
+                                 py::handle centre_array, py::handle spread_array) {
+  const Column centre = view(centre_array, columns.size()),
+               spread = view(spread_array, columns.size());
+  Covariates covariates{&routines(), size, {}};
+  covariates.columns.reserve(columns.size());
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const Column column = view(columns[j], size);
+    covariates.columns.push_back(
+        {column.data, column.stride, centre.value_or(j, 0), 1 / spread.value_or(j, 1)});
+  }
+  return {std::move(covariates), columns};
+}
+
+py::object summaries(const Held<Covariates>& held, py::handle weight_array) {
+  const Column weights = view(weight_array, held.view.size);
+  std::vector<double> table;
+  for (const auto& column : long_work([&] { return summarize_columns(held.view, weights); })) {
+    table.insert(table.end(), {column.low, column.high, column.sum});
+  }
+  return to_array(table, {table.size() / 3, 3});
+}
+
+py::object gram(const Held<Covariates>& held, py::handle weight_array) {
+  const Column weights = view(weight_array, held.view.size);
+  const std::size_t size = held.view.n_columns();
+  return to_array(long_work([&] { return gram_matrix(held.view, weights); }), {size, size});
+}
+
+py::dict scaling(const Held<Covariates>& held, py::handle summary_array, py::handle weight_array,
+                 double total_weight, bool centred) {
+  const std::size_t count = held.view.columns.size();
+  const double* row = memory(summary_array, 3 * count);
+  std::vector<ColumnSummary> columns;
+  for (; columns.size() < count; row += 3) columns.push_back({row[0], row[1], row[2]});
+  const Column weights = view(weight_array, held.view.size);
+  const Scaling found =
+      long_work([&] { return find_scaling(held.view, columns, weights, total_weight, centred); });
+  return py::dict("centre"_a = to_array(found.centre, {count}),
+                  "spread"_a = to_array(found.spread, {count}),
+                  "gram"_a = to_array(found.gram, {count + 1, count + 1}),
+                  "first_constant"_a = found.first_constant);
+}
+
+py::object sorted_rows(const Held<Covariates>& held, py::handle order_array,
+                       std::size_t first_column) {
+  const std::size_t n = held.view.size,
+                    width = round_up(first_column + held.view.columns.size(), kRowPadding);
+  const auto* order = memory<std::int64_t>(order_array, n);
+  const NewArray rows({n, width});
+  long_work([&] { gather_rows(held.view.columns, order, n, first_column, rows.data, width); });
+  return rows.array;
+}
+
+Held<Grouping> hold_grouping(py::handle starts, py::handle members, py::handle nodes,
+                             py::handle log_weights) {
+  const std::size_t size = size_of(starts) - 1, n_nodes = size_of(nodes);
+  const Groups groups{size, memory<std::int64_t>(starts, size + 1)};
+  const Rule rule{n_nodes, memory(nodes, n_nodes), memory(log_weights, n_nodes)};
+  return {{groups, memory<std::int64_t>(members, groups.start(size)), rule},
+          py::make_tuple(starts, members, nodes, log_weights)};
+}
+
+py::object members_by_group(py::handle code_array, py::handle start_array) {
+  const std::size_t n = size_of(code_array), n_groups = size_of(start_array) - 1;
+  const auto* codes = memory<std::int64_t>(code_array, n);
+  const auto* starts = memory<std::int64_t>(start_array, n_groups + 1);
+  py::object result = owned(PyArray_NewLikeArray(raw(code_array), NPY_CORDER, nullptr, 0));
+  auto* members = memory<std::int64_t>(result, n);
+  std::vector<std::int64_t> next(starts, starts + n_groups);
+  for (std::size_t i = 0; i < n; ++i)
+    members[next[static_cast<std::size_t>(codes[i])]++] = static_cast<std::int64_t>(i);
+  return result;
+}
+
+double largest(py::handle array) {
+  const std::size_t size = size_of(array);
+  const DefaultArithmetic arithmetic;
+  return routines().columns.largest(memory(array, size), size);
+}
+
+const Binding binding([](py::module_& module) {
+  py::class_<Held<Covariates>>(module, "Covariates")
+      .def(py::init(&hold_covariates), "columns"_a, "size"_a, "centre"_a = py::none(),
+           "spread"_a = py::none())
+      .def("summaries", &summaries)
+      .def("gram", &gram)
+      .def("scaling", &scaling, "summaries"_a, "weights"_a, "total_weight"_a, "centred"_a)
+      .def("sorted_rows", &sorted_rows, "order"_a, "first_column"_a);
+  py::class_<Held<Grouping>>(module, "Grouping")
+      .def(py::init(&hold_grouping), "starts"_a, "members"_a, "nodes"_a, "log_weights"_a);
+  module.def("members_by_group", &members_by_group);
+  module.def("largest", &largest);
+});
+
+}  // namespace
+}  // namespace stablelik::STABLELIK_TARGET::fit

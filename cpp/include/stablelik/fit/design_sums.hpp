@@ -1,0 +1,117 @@
+// Sums over all the records of a design: threaded, in bounded memory, and open to interruption.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "stablelik/fit/design_block.hpp"
+
+namespace stablelik::STABLELIK_TARGET::fit {
+
+/// Adds the terms of the records from `first` up to `last` to `sums`.
+using AddRecords = std::function<void(std::size_t first, std::size_t last, double* sums)>;
+
+/// The partition into tasks is fixed and their sums are added in order, so that the result does
+/// not depend on the number of threads.
+inline std::vector<double> sum_over_records(std::size_t n_records, std::size_t n_sums,
+                                            const AddRecords& add) {
+  constexpr std::size_t kTask = 32 * kBlock;
+  // A round's partial sums take little memory, however wide the design.
+  const std::size_t round = kTask * std::clamp<std::size_t>(65536 / n_sums, 1, 64) *
+                            static_cast<std::size_t>(get_num_threads());
+  std::vector<double> total(n_sums);
+  for (std::size_t start = 0; start < n_records; start += round) {
+    const std::size_t end = std::min(start + round, n_records);
+    const std::size_t n_tasks = round_up(end - start, kTask) / kTask;
+    std::vector<std::vector<double>> partial(n_tasks, std::vector<double>(n_sums));
+    run_tasks(n_tasks, [&](std::size_t task) {
+      const std::size_t first = start + task * kTask;
+      add(first, std::min(first + kTask, end), partial[task].data());
+    });
+    for (const std::vector<double>& sums : partial) {
+      for (std::size_t k = 0; k < n_sums; ++k) total[k] += sums[k];
+    }
+  }
+  return total;
+}
+
+/// The weighted sum of (1, z) (1, z)', a square matrix.
+inline std::vector<double> gram_matrix(const Covariates& covariates, Column weights) {
+  const std::size_t n_columns = covariates.n_columns();
+  const auto add = [&](std::size_t first, std::size_t last, double* sums) {
+    DesignBlock block(covariates, weights);
+    for (; first < last; first += kBlock) {
+      block.load(first, std::min(kBlock, last - first));
+      block.add_gram(block.weights(), sums);
+    }
+  };
+  const auto sums = sum_over_records(covariates.size, DesignBlock::gram_size(n_columns), add);
+  std::vector<double> gram(n_columns * n_columns);
+  for (std::size_t i = 0; i < n_columns; ++i) {
+    for (std::size_t j = 0; j < n_columns; ++j) {
+      gram[i * n_columns + j] = DesignBlock::gram_entry(sums.data(), n_columns, i, j);
+    }
+  }
+  return gram;
+}
+
+/// The range and the weighted sum of each covariate, over the records that have weight.
+inline std::vector<ColumnSummary> summarize_columns(const Covariates& covariates, Column weights) {
+  const std::size_t n_records = covariates.size;
+  std::vector<ColumnSummary> summaries(covariates.columns.size(), {kInfinity, -kInfinity, 0});
+  DesignBlock block(covariates, weights);
+  for (std::size_t first = 0; first < n_records; first += kBlock) {
+    block.load(first, std::min(kBlock, n_records - first));
+    for (std::size_t j = 0; j < summaries.size(); ++j) block.summarize(j, summaries[j]);
+  }
+  return summaries;
+}
+
+/// What standardises each covariate, and the weighted mean of (1, z) (1, z)' that results.
+struct Scaling {
+  std::vector<double> centre;
+  std::vector<double> spread;
+  std::vector<double> gram;
+  /// The first covariate that varies by rounding alone, or the number of covariates.
+  std::size_t first_constant;
+};
+
+/// Scales each covariate to a mean square of 1, about its mean if `centred`, and a constant one by
+/// its size.
+inline Scaling find_scaling(Covariates covariates, const std::vector<ColumnSummary>& summaries,
+                            Column weights, double total_weight, bool centred) {
+  const std::size_t count = summaries.size();
+  Scaling found{std::vector<double>(count), std::vector<double>(count), {}, count};
+  std::vector<bool> constant(count);
+  for (std::size_t j = count; j-- > 0;) {
+    const auto [low, high, sum] = summaries[j];
+    const double centre = centred ? std::clamp(sum / total_weight, low, high) : 0;
+    // Dividing by the reach first keeps squares from overflowing or underflowing.
+    const double reach = std::max(high - centre, centre - low);
+    const double magnitude = std::max(high, -low);
+    constant[j] = reach <= 4 * std::numeric_limits<double>::epsilon() * magnitude;
+    if (constant[j]) found.first_constant = j;
+    found.spread[j] = constant[j] ? std::max(magnitude, 1.0) : reach;
+    covariates.columns[j].centre = found.centre[j] = centre;
+    covariates.columns[j].factor = 1 / found.spread[j];
+  }
+
+  const std::size_t size = covariates.n_columns();
+  found.gram = gram_matrix(covariates, weights);
+  for (double& entry : found.gram) entry /= total_weight;
+  std::vector<double> norms(size, 1.0);
+  for (std::size_t j = 0; j < count; ++j) {
+    if (!constant[j]) norms[j + 1] = std::sqrt(found.gram[(j + 1) * (size + 1)]);
+    found.spread[j] *= norms[j + 1];
+  }
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j < size; ++j) found.gram[i * size + j] /= norms[i] * norms[j];
+  }
+  return found;
+}
+
+}  // namespace stablelik::STABLELIK_TARGET::fit

@@ -1,0 +1,110 @@
+"""Poisson regression."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._counts import Form
+from .._fit import Flags, Floats, Settings, read_inputs, serial_blas
+from .shared import CountFit, CountProblem, count_outcomes, read_counts
+
+GIVEN_MEAN = Form("poisson/mean", ("counts",), "mean")
+GIVEN_ETA = Form("poisson/eta", ("counts",), "eta")
+
+
+class PoissonProblem(CountProblem):
+    separated = "records whose counts are all 0"
+    model, unit_deviance, residual = GIVEN_ETA.slopes[False], GIVEN_ETA.deviance, GIVEN_ETA.residual
+
+    def describe(self) -> None:
+        counts = self.outcome["counts"]
+        with self.inputs.rows.as_in_data():
+            # The saturated model, whose evaluation also checks the counts.
+            self.omitted_constant = GIVEN_MEAN.likelihood[True].total(
+                (counts, counts), self.inputs.weights
+            )
+        self.largest_count = max(counts.max(), 1)
+
+    def first_guess(self, typical: Floats | None) -> Floats:
+        weights, offset = self.inputs.weights, self.inputs.offset
+        eta = math.log(np.average(self.outcome["counts"], weights=weights) or 1)
+        if offset is not None:
+            eta -= offset.max() + math.log(
+                np.average(np.exp(offset - offset.max()), weights=weights)
+            )
+        return self.constant * eta
+
+    def guess_groups(self, parameters: Floats, variance: float) -> Floats:
+        """That variance is the one of exp(u) about a mean of 1."""
+        variance = math.log1p(max(variance, 0.003))
+        return np.append(parameters - self.constant * variance / 2, math.sqrt(variance))
+
+    def open_sides(self) -> tuple[Flags, Flags]:
+        return np.zeros(len(self.inputs.rows), bool), self.outcome["counts"] == 0
+
+    def refuse_hopeless(self) -> str | None:
+        is_hopeless = self.intercept and not self.outcome["counts"].any()
+        return "every count is 0, so the intercept is infinite" if is_hopeless else None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PoissonFit(CountFit):
+    """A fitted Poisson regression, with the attributes of `sl.binomial.BinomialFit`.
+
+    >>> sl.poisson.fit([1, 3, 6, 10], [0, 0, 1, 1]).coef.round(3)
+    array([0.693, 1.386])
+    """
+
+    __module__ = "stablelik.poisson"
+    _family = PoissonProblem
+
+    def predict_mean(self, X: Any = None, *, offset: Any = None, groups: Any = None) -> Floats:
+        """The expected count, exp(eta). Arguments are as in `predict_eta`.
+
+        >>> sl.poisson.fit([1, 3, 6, 10], [0, 0, 1, 1]).predict_mean([0, 1]).round(12)
+        array([2., 8.])
+        """
+        return np.asarray(np.exp(self.predict_eta(X, offset=offset, groups=groups)))
+
+
+@serial_blas
+def fit(
+    counts: Any,
+    X: Any = None,
+    *,
+    data: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    intercept: bool = True,
+    penalty: Any = 0.0,
+    groups: Any = None,
+    nodes: int | None = None,
+    start: Any = None,
+    tol: float = 1e-8,
+    max_iter: int = 100,
+    progress: bool = False,
+) -> PoissonFit:
+    """Fit log(mean) = coef[0] + X @ coef[1:] + offset + u_group by maximum likelihood.
+
+    The counts are whole numbers. For a rate, pass the log of the exposure as the offset. The other
+    arguments are as in `sl.censored.fit`.
+
+    Raises:
+        DomainError: For missing values, impossible counts, or constant or collinear columns.
+        ConvergenceError: For separation, or a maximum that was not reached.
+
+    >>> result = sl.poisson.fit([2, 3, 6, 7], [0, 0, 1, 1], offset=np.log([10, 15, 10, 12]))
+    >>> np.exp(result.coef).round(3)
+    array([0.2  , 2.955])
+    """
+    options = {"weights": weights, "offset": offset, "penalty": penalty, "groups": groups}
+    n_records = count_outcomes("counts", counts)
+    inputs = read_inputs(
+        n_records, {"counts": counts}, X, data=data, nodes=nodes, intercept=intercept, **options
+    )
+    outcome = {"counts": read_counts("counts", counts, inputs.rows)}
+    return PoissonFit._fit(
+        outcome, "log", inputs, start, Settings(tol, max_iter, nodes is None, progress)
+    )

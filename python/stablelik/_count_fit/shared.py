@@ -1,0 +1,133 @@
+"""What the regressions of counts share. They maximise minus half the deviance, which stays small
+and keeps its digits however large the counts are."""
+
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._errors import DomainError
+from .._fit import (
+    Floats,
+    Regression,
+    RegressionFit,
+    RegressionPoint,
+    Rows,
+    Solution,
+    Stop,
+    Summary,
+    count_records,
+    largest,
+    list_names,
+    read_column,
+    read_vector,
+    refuse_column_name,
+    separating_columns,
+    serial_blas,
+)
+from .._model import Model
+
+_EPSILON = 2.0**-52
+# A step moves no standardised coefficient by more than this, or than the largest one's size.
+_LONGEST_STEP = 4
+
+
+def count_outcomes(name: str, values: Any) -> int:
+    refuse_column_name(name, values)
+    return count_records(name, values if hasattr(values, "dask") else read_column(values).values)
+
+
+def read_counts(name: str, values: Any, rows: Rows) -> Floats:
+    counts = read_vector(name, values, rows)
+    assert counts is not None
+    return counts
+
+
+class CountProblem(Regression):
+    #: The deviance residuals, given eta.
+    residual: Model
+    #: A bound on the curvature of a record in eta.
+    largest_count: float
+    #: How the records of a separated fit look.
+    separated: str
+
+    def resolution(self, parameters: Floats) -> float:
+        """The rounding of eta, in the standard errors of the most telling record."""
+        return _EPSILON * (1 + largest(parameters)) * math.sqrt(self.largest_count)
+
+    def longest_step(self, parameters: Floats, step: Floats) -> float:
+        reach = max(_LONGEST_STEP, largest(parameters))
+        return reach / max(largest(step), reach)
+
+    def make_safe(self, parameters: Floats) -> tuple[Floats, RegressionPoint]:
+        """Move a start towards the first guess while it is far worse than that could be: Newton's
+        method walks down an exponential tail one unit of eta at a time."""
+        point = self.evaluate(parameters)
+        if point.value > -10 * self.total_weight:
+            return parameters, point
+        guess = self.first_guess(None)
+        floor = 2 * self.evaluate(guess).value - 10 * self.total_weight
+        for _ in range(60):
+            if point.value >= floor:
+                break
+            parameters = (parameters + guess) / 2
+            point = self.evaluate(parameters)
+        return parameters, point
+
+    def explain_estimates(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
+        columns = separating_columns(self, stop, parameters, step)
+        if not columns:
+            return None
+        return (
+            f"there is separation: {list_names(columns)} can pick out {self.separated}, so the "
+            "likelihood sets the estimates no limit. Remove or merge those columns, or set penalty="
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CountFit(RegressionFit):
+    link: str
+    deviance: float
+
+    _choice = "link"
+
+    @classmethod
+    def _own_members(cls, solution: Solution, errors: Floats) -> dict[str, Any]:
+        problem = solution.problem
+        return {"link": problem.choice, "deviance": -2 * solution.loglik * problem.weight_unit}
+
+    @serial_blas
+    def residuals(self, *, rng: Any = None, repeats: int | None = None) -> Floats:
+        """The deviance residual of one copy of each fitted record, or NaN where its weight is 0.
+
+        They are given the groups' modes. They are not random, so `rng` has no effect, and `repeats`
+        adds a leading axis of copies.
+
+        >>> sl.poisson.fit([0, 2, 4]).residuals().round(3) + 0
+        array([-2.   ,  0.   ,  1.243])
+        """
+        if repeats is not None and operator.index(repeats) < 1:
+            raise DomainError(f"repeats is {repeats}: it must be at least 1.")
+        problem, eta = self._fitted_eta("residuals")
+        assert isinstance(problem, CountProblem)
+        scores = problem.inputs.rows.spread(
+            problem.residual.pointwise((*problem.outcome.values(), eta))
+        )
+        return scores if repeats is None else np.tile(scores, (repeats, 1))
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """A report to print, or to show in a notebook, with intervals at this level.
+
+        >>> sl.poisson.fit([0, 2, 4]).summary().splitlines()[0]
+        'Poisson regression, log link'
+        """
+        title = f"{type(self).__name__.removesuffix('Fit')} regression, {self.link} link"
+        return self._summary(title, level, "", [("Deviance", f"{self.deviance:.4f}")], [], [])
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__}: {self.link} link, {len(self.coef)} coefficients, "
+            f"loglik {self.loglik:.4f}; see .summary()>"
+        )

@@ -1,0 +1,96 @@
+"""Records in groups that have normal random intercepts, and the quadrature rule for those."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+
+from .. import _core
+from ._columns import Floats, Indices
+
+MAX_NODES = 255
+#: A standard deviation this small, in units of eta or of the scale, has converged to 0.
+NO_SPREAD = 1e-7
+# The variance of each link's distribution; for the Cauchy, that of a normal with its quartiles.
+LINK_VARIANCES = {
+    "logit": math.pi**2 / 3,
+    "probit": 1.0,
+    "loglog": math.pi**2 / 6,
+    "cloglog": math.pi**2 / 6,
+    "cauchit": 2.2,
+}
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Group g holds the records members[starts[g]:starts[g + 1]]; `codes` is each record's g."""
+
+    codes: Indices
+    starts: Indices
+    members: Indices
+    n_nodes: int
+
+    @classmethod
+    def of(cls, codes: Indices, n_nodes: int) -> Self:
+        starts = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+        return cls(codes, starts, _core.members_by_group(codes, starts), n_nodes)
+
+    def with_nodes(self, n_nodes: int) -> Self:
+        return self if n_nodes == self.n_nodes else replace(self, n_nodes=n_nodes)
+
+    def take(self, rows: Indices) -> Self:
+        return self.of(self.codes[rows], self.n_nodes)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def first_members(self) -> Indices:
+        return self.members[self.starts[:-1]]
+
+    @cached_property
+    def compiled(self) -> _core.Grouping:
+        nodes, log_weights = _gauss_hermite(self.n_nodes)
+        return _core.Grouping(
+            starts=self.starts, members=self.members, nodes=nodes, log_weights=log_weights
+        )
+
+    def variance_step(self, slopes: Floats, curvatures: Floats) -> float:
+        """One scoring step in the intercepts' variance from 0, given the records' two derivatives
+        in eta. Large groups count less than their information, as they will at the maximum."""
+        score, information = (
+            np.bincount(self.codes, slopes),
+            np.abs(np.bincount(self.codes, curvatures)),
+        )
+        precision = 1 / (1 + information)
+        excess = ((score**2 - information) * precision**2).sum()
+        return float(excess / max(((information * precision) ** 2).sum(), 1e-300))
+
+    def why_no_spread(self, weights: Floats | None, is_probit: bool) -> str | None:
+        """Given that one value could explain all the records of each group: why the standard
+        deviation has no maximum, although the error of the quadrature could make one."""
+        sizes = np.bincount(self.codes, weights)
+        if (sizes >= 2).mean() > 0.5:
+            return "y does not vary within any group"
+        if is_probit and (sizes == 1).all():
+            return "the groups have one record each, and a normal intercept only rescales a probit"
+        return None
+
+
+def stretch_for_groups(variance: float, link: str) -> tuple[float, float]:
+    """How much larger a link's coefficients are given the groups, and the standard deviation then,
+    if a fit without groups suggests this variance."""
+    share = min(max(variance / LINK_VARIANCES[link], 0.003), 0.8)
+    stretch = 1 / math.sqrt(1 - share)
+    return stretch, stretch * math.sqrt(share * LINK_VARIANCES[link])
+
+
+@cache
+def _gauss_hermite(n_nodes: int) -> tuple[Floats, Floats]:
+    """Nodes, and log weights for integrals of f(x) dx / √(2π)."""
+    from scipy.special import roots_hermitenorm
+
+    nodes, weights = roots_hermitenorm(n_nodes)
+    return nodes, np.log(weights / weights.sum()) + nodes**2 / 2

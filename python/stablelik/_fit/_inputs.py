@@ -1,0 +1,139 @@
+"""The arguments that every fit takes beside its outcome."""
+
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import DomainError
+from .._labels import check_rows_aligned
+from ._columns import (
+    Floats,
+    Indices,
+    Rows,
+    read_labels,
+    read_vector,
+    read_weights,
+    refuse_column_name,
+    unit_of_weight,
+)
+from ._dense import interruptible
+from ._design import Design, Encoder, read_design
+from ._grouping import MAX_NODES
+from ._quadrature import FIRST_NODES
+
+
+@dataclass
+class Inputs:
+    """Those of the records that have weight. The arrays may be the caller's: never write to them.
+
+    The weights and the penalty have been divided by `weight_unit`. `groups` has each record's
+    position among the `group_labels`, and `nodes` is the number to use, or to start from.
+    """
+
+    design: Design
+    weights: Floats | None
+    weight_unit: float
+    offset: Floats | None
+    penalty: Floats | None
+    groups: Indices | None
+    group_labels: NDArray[Any] | None
+    nodes: int
+
+    def __post_init__(self) -> None:
+        self.rows = self.design.rows
+        self.total_weight = float(len(self.rows) if self.weights is None else self.weights.sum())
+
+    def without_covariates(self) -> Self:
+        encoder = Encoder("X", (), self.design.encoder.intercept)
+        return replace(self, design=Design((), self.rows, encoder), penalty=None)
+
+    def to_plain(self) -> dict[str, Any]:
+        names = "weights", "weight_unit", "offset", "penalty", "groups", "group_labels", "nodes"
+        design = {"columns": self.design.columns, "resolution": self.design.resolution}
+        return {name: getattr(self, name) for name in names} | {
+            "design": design,
+            "rows": vars(self.rows),
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any], encoder: Encoder) -> Self:
+        members = dict(plain)
+        members["design"] = Design(
+            rows=Rows(**members.pop("rows")), encoder=encoder, **plain["design"]
+        )
+        return cls(**members)
+
+
+def read_inputs(
+    n_records: int,
+    own: Mapping[str, Any],
+    X: Any,
+    *,
+    data: Any,
+    weights: Any,
+    offset: Any,
+    penalty: Any,
+    groups: Any,
+    nodes: int | None,
+    intercept: bool = True,
+) -> Inputs:
+    """`own` has the fit's other arguments that have a value for each record, by name."""
+    if data is not None and not any(isinstance(each, str) for each in (X, *own.values())):
+        raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
+    check_rows_aligned(
+        {**own, "X": X, "data": data, "weights": weights, "offset": offset, "groups": groups}
+    )
+    rows, weights = read_weights(weights, n_records)
+    offset = read_vector("offset", offset, rows)
+    design = read_design(X, data, rows, intercept=intercept)
+    penalty = _read_penalty(penalty, len(design.columns))
+    labels, codes = (None, None) if groups is None else _read_groups(groups, rows, nodes)
+    unit = unit_of_weight(weights)
+    if weights is not None and unit != 1:
+        if groups is not None:
+            raise DomainError(
+                f"weights reach {weights.max():g}, and with groups= they must be frequencies: each "
+                "counts its record that many times within the group."
+            )
+        weights, penalty = weights / unit, None if penalty is None else penalty / unit
+    return Inputs(design, weights, unit, offset, penalty, codes, labels, nodes or FIRST_NODES)
+
+
+def _read_groups(groups: Any, rows: Rows, nodes: int | None) -> tuple[NDArray[Any], Indices]:
+    if nodes is not None and not 1 <= operator.index(nodes) <= MAX_NODES:
+        raise DomainError(f"nodes is {nodes}: it must lie between 1 and {MAX_NODES}.")
+    refuse_column_name("groups", groups)
+    labels, codes = read_labels("groups", groups, rows)
+    if len(labels) < 2:
+        raise DomainError("groups has a single group: a random intercept needs at least two.")
+    return labels, codes
+
+
+def _read_penalty(penalty: Any, size: int) -> Floats | None:
+    """A positive semidefinite matrix, or None for no penalty."""
+    if penalty is None or (isinstance(penalty, float) and penalty == 0):
+        return None
+    given = np.array(penalty, np.float64)
+    if given.shape not in ((), (size,), (size, size)):
+        raise DomainError(
+            f"penalty has shape {given.shape}: it must be a number, or have a row and a column "
+            f"for each of the {size} columns of X."
+        )
+    if not np.isfinite(given).all() or (given.ndim < 2 and (given < 0).any()):
+        raise DomainError(f"penalty is {penalty}: it must be finite, and not negative.")
+    if size == 0 or not given.any():
+        return None
+    if given.ndim < 2:
+        return np.diag(np.broadcast_to(given, size))
+    sizes = np.sqrt(np.abs(given.diagonal()))
+    scaled = given / np.outer(*[np.where(sizes > 0, sizes, 1)] * 2)
+    if (
+        np.abs(scaled - scaled.T).max() > 1e-8
+        or interruptible(np.linalg.eigvalsh, scaled)[0] < -1e-8
+    ):
+        raise DomainError("penalty must be a symmetric matrix with no negative eigenvalue.")
+    return (given + given.T) / 2

@@ -1,0 +1,58 @@
+"""The linear predictor of new records."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import DomainError
+from .._labels import check_rows_aligned
+from ._columns import Floats, Rows, match_levels, read_labels, read_vector
+from ._design import Encoder
+
+
+@dataclass
+class LinearPredictor:
+    """eta = (X − centre) @ slopes + at_centre + offset + the group's intercept.
+
+    It is formed about the covariates' means, so that a column of timestamps costs no digits. It has
+    its own arrays, so that writing to those of a result changes no prediction.
+    """
+
+    encoder: Encoder
+    slopes: Floats
+    centre: Floats
+    at_centre: float
+    has_offset: bool
+    group_labels: NDArray[Any] | None
+    group_effects: Floats | None
+
+    def __call__(self, X: Any, offset: Any, groups: Any, n_records: int | None = None) -> Floats:
+        """Without covariates, there are `n_records`, or as many as the other arguments have."""
+        check_rows_aligned({"X": X, "offset": offset, "groups": groups})
+        if n_records is None:
+            n_records = max((len(each) for each in (offset, groups) if np.ndim(each)), default=1)
+        design = self.encoder.encode(X, n_records=n_records)
+        if offset is None and self.has_offset:
+            raise DomainError(
+                "The fit had an offset, so its predictions need offset=: the new records' "
+                "own, or 0."
+            )
+        shift = read_vector("offset", offset, design.rows)
+        eta = design.times(self.slopes, self.centre)
+        eta += self.at_centre if shift is None else shift + self.at_centre
+        return eta if groups is None else eta + self._effects_of(groups, design.rows)
+
+    def _effects_of(self, groups: Any, rows: Rows) -> Floats:
+        """The fitted groups' modes. A new group has the mode of its prior, 0."""
+        if self.group_labels is None or self.group_effects is None:
+            raise DomainError("groups= is given, but the fit has no groups.")
+        labels, codes = read_labels("groups", groups, rows)
+        if len(labels) and isinstance(labels[0], str) != isinstance(self.group_labels[0], str):
+            raise DomainError(
+                f"groups has labels such as {labels[:1].item()!r}, but those of the fit are like "
+                f"{self.group_labels[:1].item()!r}."
+            )
+        places = match_levels(labels, self.group_labels)
+        return np.where(places >= 0, self.group_effects[places], 0.0)[codes]

@@ -1,0 +1,90 @@
+"""Fits in which a few records have covariates far beyond the rest, such as a code of −999999.
+
+Those records set their columns' centre and spread. If the model then puts them deep in a tail,
+they tell it nothing, and the others seem to have no spread: the information is singular to
+rounding, as it is under separation. Coordinates taken from the typical records cure that.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from .._errors import ConvergenceError, DomainError
+from ._columns import Floats
+from ._design import Design
+
+T = TypeVar("T")
+Attempt = Callable[[Floats | None], tuple[T, float]]
+
+# Both in median distances from a column's median. Beyond the second, a search could come to rest
+# against the record's tail and take that for a maximum.
+_OUTLYING = 100
+_TOO_FAR = 1e11
+# With standard errors this large, the information has lost 6 digits, and 12.
+_POOR_ERROR = 1e3
+_USELESS_ERROR = 1e6
+
+
+def fit_despite_outliers(attempt: Attempt[T], design: Design, weights: Floats | None) -> T:
+    """Fit in the usual coordinates, and again in those of the typical records if they serve badly.
+
+    `attempt` fits all the records. It takes the weights of the typical ones, or None for the
+    usual coordinates. It returns the result and the largest standard error of a standardised
+    coefficient, for one unit of weight.
+    """
+    try:
+        result, error = attempt(None)
+    except ConvergenceError as failure:
+        if (second := _fit_on_typical(attempt, design, weights, failure)) is None:
+            raise
+        return second
+    if error <= _POOR_ERROR:
+        return result
+    try:
+        second = _fit_on_typical(attempt, design, weights, None)
+    except ConvergenceError:
+        if error > _USELESS_ERROR:
+            raise
+        return result
+    return result if second is None else second
+
+
+def _fit_on_typical(
+    attempt: Attempt[T], design: Design, weights: Floats | None, failure: ConvergenceError | None
+) -> T | None:
+    """None if no record is outlying, or if the others have constant or collinear columns."""
+    typical = np.ones(design.n_records) if weights is None else weights.copy()
+    used = np.flatnonzero(typical)
+    farthest, where = 0.0, ""
+    for name, column in zip(design.names, design.columns, strict=True):
+        distances = _distances(column[used])
+        typical[used[distances > _OUTLYING]] = 0
+        if distances.max() > farthest:
+            farthest, index = distances.max(), used[distances.argmax()]
+            value, index = column[index], design.rows.position(index)
+            where = f"{name!r} of {design.encoder.argument} is {value:g} at index {index}"
+    if farthest <= _OUTLYING or not typical.any():
+        return None
+    try:
+        if farthest <= _TOO_FAR:
+            return attempt(typical)[0]
+        message = "No maximum found: a covariate spans more than the search can resolve."
+    except DomainError:
+        return None
+    except ConvergenceError as error:
+        failure, message = error, str(error)
+    raise ConvergenceError(
+        f"{message} Column {where}, far beyond its other values: check that record, or transform "
+        "the column.",
+        *(() if failure is None else (failure.last_iterate, failure.n_iter)),
+    )
+
+
+@np.errstate(over="ignore")
+def _distances(values: Floats) -> Floats:
+    """From the median, in units of the median distance that is not 0."""
+    distances: Floats = np.abs(values - np.quantile(values, 0.5, method="lower"))
+    if distances.any():
+        distances /= np.quantile(distances[distances > 0], 0.5, method="lower")
+    return distances

@@ -1,0 +1,307 @@
+"""A regression in any family, as a problem for Newton's method.
+
+A family is a subclass. It names its kernel, and has hooks to start the search, to step, and to
+explain a failure. The parameters are the coefficients of the standardised covariates, then any
+auxiliary one such as a scale, then any standard deviation of the groups. That last may have either
+sign, which makes 0 an ordinary stationary point and not a boundary.
+"""
+
+import copy
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._model import Model
+from ._basis import Basis
+from ._columns import Floats, Indices
+from ._dense import cholesky, cholesky_solve, product
+from ._grouping import Grouping
+from ._inputs import Inputs
+from ._newton import DensePoint, Problem, Stop
+from ._start import Start
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass
+class RegressionPoint(DensePoint):
+    """`loglik` is the value without the penalty. `modes` are the groups', in standard
+    deviations."""
+
+    loglik: float
+    modes: Floats | None = None
+
+
+class Regression(Problem[RegressionPoint]):
+    """The records of one fit. `outcome` has the kernel's data by name, and `choice` is the link or
+    the distribution."""
+
+    #: The name of a parameter that all the records share, if the family has one.
+    auxiliary: ClassVar[str | None] = None
+    #: Set by the family: its second derivatives in eta, and any unit deviance to take as the value.
+    model: Model
+    unit_deviance: Model | None = None
+    #: The passes see (data − origin) / unit and eta / unit, which are exact and of moderate size.
+    origin, unit = 0.0, 1.0
+    #: Whether the data are positions on the scale of eta.
+    is_location = False
+
+    def __init__(
+        self, outcome: dict[str, Floats], choice: str, inputs: Inputs, basis: Basis
+    ) -> None:
+        self.outcome, self.choice, self.inputs, self.basis = outcome, choice, inputs, basis
+        self.total_weight, self.weight_unit = inputs.total_weight, inputs.weight_unit
+        design = inputs.design
+        self.intercept = design.encoder.intercept
+        self.names = ["Intercept"] * self.intercept + list(design.names)
+        #: Where each block stands among the parameters.
+        self.coef, self.slopes = slice(len(self.names)), slice(int(self.intercept), len(self.names))
+        self.auxiliary_at = len(self.names)
+        self.group_sd_at = len(self.names) + (self.auxiliary is not None)
+        self.grouping: Grouping | None = None
+        self.is_sample = False
+
+        self.describe()
+        self.penalty = None
+        if inputs.penalty is not None:
+            transform = basis.transform * self.unit
+            self.penalty = product(product(transform.T, inputs.penalty), transform)
+        self._columns: tuple[Floats, ...] = design.columns
+        self._scaling = {"centre": basis.centre, "spread": basis.spread}
+        if basis.rotation is not None:
+            self._columns, self._scaling = tuple(basis.standardize(design)), {}
+        self.covariates = _core.Covariates(
+            columns=self._columns, size=design.n_records, **self._scaling
+        )
+        self._records = self._compile(None)
+
+    @abstractmethod
+    def describe(self) -> None:
+        """Check the records, and set the model, the units and `omitted_constant`."""
+
+    @abstractmethod
+    def first_guess(self, typical: Floats | None) -> Floats:
+        """Parameters without groups, from the records that these weights select, or from all."""
+
+    @abstractmethod
+    def guess_groups(self, parameters: Floats, variance: float) -> Floats:
+        """The parameters with a standard deviation, given those without and the variance that one
+        scoring step suggests, in units of `smoothness`."""
+
+    @abstractmethod
+    def open_sides(self) -> tuple[Flags, Flags]:
+        """The records whose likelihood rises for ever as eta rises, and as it falls."""
+
+    @abstractmethod
+    def explain_estimates(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
+        """Why there is no maximum, other than because of the groups."""
+
+    def refuse_hopeless(self) -> str | None:
+        """Why these records have no maximum, if that shows without a search."""
+        return None
+
+    def smoothness(self, parameters: Floats) -> float:
+        """The change of eta over which a record's terms change, and the unit of a step."""
+        return 1.0
+
+    def shared_curvature(self, parameters: Floats) -> tuple[Floats | None, float]:
+        """The design's Gram matrix and a curvature in eta, if most records have that very one."""
+        return None, 0.0
+
+    def restate(self, parameters: Floats, point: RegressionPoint) -> RegressionPoint:
+        """The derivatives in the coordinates in which `advance` steps."""
+        return point
+
+    def step_units(self, parameters: Floats) -> Floats:
+        """How far each parameter moves for a small step in its coordinate."""
+        return np.ones(len(parameters))
+
+    def make_safe(self, parameters: Floats) -> tuple[Floats, RegressionPoint]:
+        """A start from which Newton's method is quick, and the point there."""
+        return parameters, self.evaluate(parameters)
+
+    @property
+    def starts_from_sample(self) -> bool:
+        return True
+
+    def is_probit(self) -> bool:
+        """Whether the records are single binary ones, with nothing to set the scale of a probit."""
+        return False
+
+    def _compile(self, rows: slice | Indices | None) -> _core.FamilyRecords:
+        data, weights, offset = self.outcome, self.inputs.weights, self.inputs.offset
+        if rows is not None:
+            data = {name: column[rows] for name, column in data.items()}
+            weights, offset = (None if each is None else each[rows] for each in (weights, offset))
+        return _core.FamilyRecords(
+            size=len(next(iter(data.values()))),
+            derivatives=self.model.kernel.format(2),
+            deviance=self.unit_deviance and self.unit_deviance.kernel,
+            inputs=self.model.names,
+            outputs=self.model.fields,
+            data=data,
+            weights=weights,
+            offset=offset,
+            origin=self.origin,
+            unit=self.unit,
+            is_location=self.is_location,
+        )
+
+    def sample(self, stride: int) -> Self:
+        """Every so many records, in the same coordinates."""
+        sample, rows = copy.copy(self), slice(None, None, stride)
+        sample._records, sample.is_sample = self._compile(rows), True
+        columns, size = (
+            tuple(each[rows] for each in self._columns),
+            -(-len(self.inputs.rows) // stride),
+        )
+        sample.covariates = _core.Covariates(columns=columns, size=size, **self._scaling)
+        sample.total_weight = self.total_weight / stride
+        sample.penalty = None if self.penalty is None else self.penalty / stride
+        return sample
+
+    def with_groups(self, grouping: Grouping) -> Self:
+        """The passes then take the records group by group, from a sorted copy."""
+        grouped = copy.copy(self)
+        if self.grouping is None:
+            grouped._records = self._compile(grouping.members)
+            grouped._rows = self.covariates.sorted_rows(
+                order=grouping.members, first_column=self.intercept
+            )
+        grouped.grouping = grouping
+        return grouped
+
+    _rows: Floats
+
+    def evaluate(self, parameters: Floats, near: RegressionPoint | None = None) -> RegressionPoint:
+        modes = None if near is None else near.modes
+        sums = self.sums(parameters, modes)
+        if modes is not None and not sums["value"] > -np.inf:  # those modes may be too far away
+            sums = self.sums(parameters, None)
+        point = RegressionPoint(loglik=sums["value"], **sums)
+        if self.penalty is not None:
+            pull = self.penalty @ parameters[self.slopes]
+            point.value -= float(pull @ parameters[self.slopes]) / 2
+            point.gradient[self.slopes] -= pull
+            point.information[self.slopes, self.slopes] += self.penalty
+        return self.restate(parameters, point)
+
+    evaluate_near = evaluate
+
+    def sums(
+        self, parameters: Floats, modes: Floats | None, slopes: dict[str, Floats] | None = None
+    ) -> dict[str, Any]:
+        """One pass. `slopes`, if given, gets the weighted derivatives of each record by name."""
+        coef = parameters[self.coef]
+        auxiliary = 0.0 if self.auxiliary is None else parameters.item(self.auxiliary_at)
+        if self.grouping is not None:
+            return self._records.integrate(
+                grouping=self.grouping.compiled,
+                rows=self._rows,
+                coef=coef,
+                auxiliary=auxiliary,
+                group_sd=parameters.item(self.group_sd_at),
+                smoothness=self.smoothness(parameters),
+                modes=modes,
+                slopes=slopes,
+            )
+        gram, curvature = self.shared_curvature(parameters)
+        sums = self._records.system(
+            self.covariates, self.padded(coef), auxiliary, gram, curvature, slopes
+        )
+        if not self.intercept:
+            sums.update(
+                gradient=sums["gradient"][1:], information=sums["information"][1:, 1:].copy()
+            )
+        return sums
+
+    def gram(self, weights: Floats | None) -> Floats:
+        """The weighted sum of (1, z) (1, z)'. The weights must be those of the basis."""
+        if self.basis.rotation is not None:
+            return self.covariates.gram(weights)
+        total = self.total_weight if weights is None else float(weights.sum())
+        return np.asarray(self.basis.gram * total)
+
+    def regress(self, gram: Floats, products: Floats) -> Floats:
+        """The least-squares coefficients for these sums of products with (1, z)."""
+        if not self.intercept:
+            gram, products = gram[1:, 1:], products[1:]
+        if self.penalty is not None:  # the columns may be collinear
+            gram = gram + 1e-6 * self.total_weight * np.eye(len(gram))
+        factor = cholesky(gram)
+        return np.zeros(len(gram)) if factor is None else cholesky_solve(factor, products)
+
+    @cached_property
+    def constant(self) -> Floats:
+        """The coefficients that add 1 to every eta, or come nearest without an intercept."""
+        if self.intercept:
+            return np.eye(1, len(self.names)).ravel()
+        gram = self.gram(self.inputs.weights)
+        return self.regress(gram, gram[:, 0])
+
+    def padded(self, coef: Floats) -> Floats:
+        """A pass without groups always has a constant column."""
+        return coef if self.intercept else np.concatenate([[0.0], coef])
+
+    def eta(self, coef: Floats) -> Floats:
+        """The covariates' part of each record's eta, for a vector or a matrix of coefficients."""
+        eta = self.inputs.design.times(self.basis.to_user(coef[self.slopes]), self.basis.centre)
+        return eta + coef[0] if self.intercept else eta
+
+    def from_user(self, start: Start, guess: Floats) -> Floats:
+        """The parameters of the caller's start, with the guess's where it has none."""
+        parameters, slopes = guess.copy(), start.coef[self.slopes]
+        parameters[self.slopes] = self.basis.to_internal(slopes)
+        if self.intercept:
+            parameters[0] = start.coef[0] + self.basis.centre @ slopes - self.origin
+        parameters[self.coef] /= self.unit
+        if self.auxiliary is not None and (given := getattr(start, self.auxiliary)) is not None:
+            parameters[self.auxiliary_at] = given / self.unit
+        return parameters
+
+    def to_user(self, changes: Floats) -> Floats:
+        """Changes of the parameters, in a vector or a matrix's columns, as changes of the
+        user's."""
+        moved = changes * self.unit
+        moved[self.slopes] = slopes = self.basis.to_user(moved[self.slopes])
+        if self.intercept:
+            moved[0] -= self.basis.centre.dot(slopes)
+        return moved
+
+    def estimates(self, parameters: Floats) -> dict[str, Any]:
+        """The parameters under the names that a result gives them."""
+        values = self.to_user(parameters)
+        found: dict[str, Any] = {"coef": values[self.coef]}
+        if self.intercept:
+            values[0] += self.origin
+        if self.auxiliary is not None:
+            found[self.auxiliary] = values.item(self.auxiliary_at)
+        if self.grouping is not None:
+            found["group_sd"] = abs(values.item(self.group_sd_at))
+        return found
+
+    def user_loglik(self, loglik: float) -> float:
+        return (loglik + self.omitted_constant) * self.weight_unit
+
+    def last_iterate(self, parameters: Floats, point: RegressionPoint) -> dict[str, Any]:
+        return self.estimates(parameters) | {"loglik": self.user_loglik(point.loglik)}
+
+    def explain(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
+        if stop is Stop.START:
+            return None
+        if self.grouping is None:
+            return self.explain_estimates(stop, parameters, step)
+        # The same records had a maximum without groups.
+        if stop is Stop.MAX_ITER:
+            return None
+        spread = abs(parameters.item(self.group_sd_at)) / self.smoothness(parameters)
+        if len(self.grouping) == len(self.inputs.rows):
+            return "group_sd cannot be estimated, because the groups have one record each"
+        if spread > 10:
+            return "group_sd cannot be estimated, because y hardly varies within the groups"
+        return None

@@ -1,0 +1,279 @@
+"""A regression in any family: from its checked records to its result."""
+
+import copy
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from .._core import largest
+from .._errors import DomainError
+from .._stored import FORMAT, read_state
+from ._basis import Basis, find_basis
+from ._blas import serial_blas
+from ._columns import Floats
+from ._dense import product
+from ._design import Encoder
+from ._grouping import Grouping
+from ._inputs import Inputs
+from ._linear import LinearPredictor
+from ._newton import Settings
+from ._outlying import fit_despite_outliers
+from ._regression import Regression
+from ._regression_search import Solution, search
+from ._report import Rows, Summary, coefficient_rows
+from ._result import Fit, Sample
+from ._start import read_start
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RegressionFit(Fit):
+    """In memory it reads the caller's arrays. Its pickle holds no records, unless `_owned` does."""
+
+    #: The family's problem, and the member that holds its link or distribution.
+    _family: ClassVar[type[Regression]]
+    _choice: ClassVar[str]
+
+    joint_cov: Floats
+    n_records: int
+    total_weight: float
+    _is_penalised: bool
+    _linear: LinearPredictor
+    _settings: Settings | None = None
+    #: The maximum without groups, and the fit's own.
+    _borrowed: tuple[Solution, Solution] | None = None
+    _owned: dict[str, Any] | None = None
+
+    @classmethod
+    def _fit(
+        cls, outcome: dict[str, Floats], choice: str, inputs: Inputs, start: Any, settings: Settings
+    ) -> Self:
+        def attempt(typical: Floats | None) -> tuple[Self, float]:
+            weights = inputs.weights if typical is None else typical
+            basis = find_basis(inputs.design, weights, check_rank=inputs.penalty is None)
+            problem = cls._family(outcome, choice, inputs, basis)
+            given = read_start(start, problem.names, has_scale=problem.auxiliary == "scale")
+            plain, found = search(problem, given, typical, settings)
+            error = largest(plain.root.ravel("K")) * math.sqrt(inputs.total_weight)
+            return cls._of(plain, found, settings), error
+
+        return fit_despite_outliers(attempt, inputs.design, inputs.weights)
+
+    @classmethod
+    @abstractmethod
+    def _own_members(cls, solution: Solution, errors: Floats) -> dict[str, Any]:
+        """Those that only this family has. `errors` are the standard errors of all parameters."""
+
+    @classmethod
+    def _of(cls, plain: Solution, found: Solution, settings: Settings) -> Self:
+        problem, parameters = found.problem, found.parameters
+        inputs, members = problem.inputs, problem.estimates(parameters)
+        internal = problem.step_units(parameters)[:, np.newaxis] * found.root
+        df = float(len(parameters))
+        if problem.penalty is not None:
+            slopes = internal[problem.slopes]
+            df -= float(np.vdot(product(problem.penalty, slopes), slopes))
+        # Standard errors are the norms of the root's rows, which can be held even where the units
+        # are so extreme that variances cannot.
+        root = problem.to_user(internal / math.sqrt(inputs.weight_unit))
+        errors = np.hypot.reduce(root, axis=1, initial=0.0)
+        effects = None
+        if problem.grouping is not None and found.point.modes is not None:
+            signed_sd = parameters.item(problem.group_sd_at) * problem.unit
+            root[problem.group_sd_at] *= math.copysign(1, signed_sd)
+            effects = found.point.modes * signed_sd + 0.0  # no zeros with a sign
+            members |= {
+                "group_sd_se": errors.item(problem.group_sd_at),
+                "group_labels": copy.copy(inputs.group_labels),
+                "group_effects": effects.copy(),
+                "nodes": problem.grouping.n_nodes,
+            }
+        with np.errstate(over="ignore", invalid="ignore"):
+            joint_cov = product(root, root.T)
+        at_centre = parameters.item(0) * problem.unit + problem.origin if problem.intercept else 0.0
+        linear = LinearPredictor(
+            inputs.design.encoder,
+            members["coef"][problem.slopes].copy(),
+            problem.basis.centre,
+            at_centre,
+            inputs.offset is not None,
+            inputs.group_labels,
+            effects,
+        )
+        loglik = problem.user_loglik(found.loglik)
+        return cls(
+            **members,
+            **cls._own_members(found, errors),
+            se=errors[problem.coef],
+            cov=joint_cov[problem.coef, problem.coef].copy(),
+            names=list(problem.names),
+            loglik=loglik,
+            aic=2 * (df - loglik),
+            df=df,
+            n_iter=found.n_iter,
+            joint_cov=joint_cov,
+            n_records=len(inputs.rows),
+            total_weight=inputs.total_weight * inputs.weight_unit,
+            _is_penalised=problem.penalty is not None,
+            _linear=linear,
+            _settings=settings,
+            _borrowed=(plain, found),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "estimates": self._public_members(),
+            "is_penalised": self._is_penalised,
+            "predictor": vars(self._linear) | {"encoder": self._linear.encoder.to_plain()},
+            "data": self._owned,
+        }
+
+    def __setstate__(self, state: Any) -> None:
+        state = read_state(type(self).__name__, state)
+        encoder: Any = Encoder.from_plain(state["predictor"]["encoder"])
+        linear = LinearPredictor(**state["predictor"] | {"encoder": encoder})
+        vars(self).update(
+            state["estimates"],
+            _is_penalised=state["is_penalised"],
+            _linear=linear,
+            _owned=state["data"],
+        )
+
+    def with_data(self) -> Self:
+        """This fit with its own copy of the records, which its pickle then holds too.
+
+        >>> import pickle
+        >>> stored = pickle.dumps(sl.poisson.fit([0, 2, 3, 9], [1, 2, 3, 4]).with_data())
+        >>> pickle.loads(stored).lr_test().df
+        1.0
+        """
+        if self._owned is not None:
+            return self
+        solution = self._solution("with_data")
+        assert self._settings is not None
+        plain = {
+            "outcome": solution.problem.outcome,
+            "inputs": solution.problem.inputs.to_plain(),
+            "basis": solution.problem.basis.to_plain(),
+            "parameters": solution.parameters,
+            "evaluated_at": solution.evaluated_at,
+            "settings": vars(self._settings),
+        }
+        return replace(self, _owned=copy.deepcopy(plain), _borrowed=None, _settings=None)
+
+    @cached_property
+    def _restored(self) -> Solution:
+        assert self._owned is not None
+        plain, inputs = self._owned, Inputs.from_plain(self._owned["inputs"], self._linear.encoder)
+        problem = self._family(
+            plain["outcome"], getattr(self, self._choice), inputs, Basis(**plain["basis"])
+        )
+        if inputs.groups is not None and self.nodes is not None:
+            problem = problem.with_groups(Grouping.of(inputs.groups, self.nodes))
+        point = problem.evaluate(plain["evaluated_at"])
+        return Solution(
+            problem, plain["parameters"], plain["evaluated_at"], point, point.loglik, self.n_iter
+        )
+
+    def _solution(self, method: str) -> Solution:
+        if self._owned is not None:
+            return self._restored
+        if self._borrowed is None:
+            raise DomainError(
+                f"{method}() needs the fitted records, and this fit was stored without them. "
+                "Pickle fit.with_data() to keep them."
+            )
+        if not _is_unchanged(self._borrowed[0]):
+            raise DomainError(
+                f"{method}() needs the fitted records, which have been changed since the fit. "
+                "Fit again, or keep fit.with_data() before changing them."
+            )
+        return self._borrowed[1]
+
+    def _fitted_eta(self, method: str) -> tuple[Regression, Floats]:
+        """That of the records that have weight, given the groups' modes."""
+        problem, linear = self._solution(method).problem, self._linear
+        inputs = problem.inputs
+        eta = inputs.design.times(linear.slopes, linear.centre)
+        eta += linear.at_centre if inputs.offset is None else inputs.offset + linear.at_centre
+        if linear.group_effects is not None:
+            eta += linear.group_effects[inputs.groups]
+        return problem, eta
+
+    def _sample(self, method: str) -> Sample:
+        problem = self._solution(method).problem
+        return Sample(
+            problem.inputs.rows, problem.inputs.weights, problem.weight_unit, problem.grouping
+        )
+
+    def _influences(self) -> Floats:
+        solution = self._restored if self._borrowed is None else self._borrowed[1]
+        problem, grouping = solution.problem, solution.problem.grouping
+        slopes: dict[str, Floats] = {}
+        problem.sums(solution.parameters, solution.point.modes, slopes)
+        root = problem.step_units(solution.parameters)[:, np.newaxis] * solution.root
+        # The covariance of every parameter with each of the user's coefficients.
+        loadings = product(root, problem.to_user(root)[problem.coef].T)
+        places = slice(None) if grouping is None else np.argsort(grouping.members)
+        influences = problem.eta(loadings[problem.coef]) * slopes["d_eta"][places, np.newaxis]
+        if problem.auxiliary is not None:
+            influences += np.outer(slopes["d_auxiliary"][places], loadings[problem.auxiliary_at])
+        if grouping is not None:
+            influences[grouping.first_members] += np.outer(
+                slopes["d_group_sd"], loadings[problem.group_sd_at]
+            )
+        return influences.T
+
+    def _null_model(self) -> tuple[float, int]:
+        problem = (self._restored if self._borrowed is None else self._borrowed[1]).problem
+        settings = self._settings or Settings(**(self._owned or {})["settings"])
+        inputs = replace(problem.inputs.without_covariates(), nodes=self.nodes or 1)
+        null = self._family(
+            problem.outcome, problem.choice, inputs, find_basis(inputs.design, None)
+        )
+        found = search(null, None, None, replace(settings, progress=False))[1]
+        return null.user_loglik(found.loglik), len(found.parameters)
+
+    @serial_blas
+    def predict_eta(self, X: Any = None, *, offset: Any = None, groups: Any = None) -> Floats:
+        """The linear predictor of each record: coef[0] + X @ coef[1:] + offset.
+
+        X is of the kind that the fit took; a frame's columns are matched by name, and a formula
+        is applied with the fit's levels and knots. A fit that had an offset needs one here.
+        `groups` adds those groups' modes; without it, and for a new group, that intercept is 0.
+
+        >>> sl.poisson.fit([1, 1, 4, 4], [0, 0, 1, 1]).predict_eta([0, 2]).round(3) + 0
+        array([0.   , 2.773])
+        """
+        return self._linear(X, offset, groups)
+
+    def _summary(
+        self,
+        title: str,
+        level: float,
+        kinds: str,
+        own_facts: Rows,
+        own_rows: Rows,
+        notes: list[str],
+    ) -> Summary:
+        facts = [("Records", f"{self.n_records:,}{kinds}")]
+        if self.total_weight != self.n_records:
+            facts.append(("Total weight", f"{self.total_weight:,.10g}"))
+        facts += self._shared_facts(level, is_penalised=self._is_penalised)
+        facts += [*((label, text) for label, text in own_facts), ("Newton steps", str(self.n_iter))]
+        rows = coefficient_rows(self.names, self.coef, self.se, level)
+        return Summary.build(title, facts, [[*rows, *own_rows]], notes)
+
+
+def _is_unchanged(plain: Solution) -> bool:
+    """Whether the caller's arrays still give, to the bit, the sums that they gave the fit."""
+    again, design = plain.problem.evaluate(plain.evaluated_at), plain.problem.inputs.design
+    return (
+        again.value == plain.point.value
+        and np.array_equal(again.gradient, plain.point.gradient)
+        and np.array_equal(replace(design).summaries(), design.summaries())
+    )

@@ -1,0 +1,172 @@
+"""The search for a regression's maximum: from a sample, then all the records, then the groups."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._core import largest
+from .._errors import ConvergenceError
+from ._columns import Floats
+from ._dense import cholesky, cholesky_solve, inverse_root
+from ._grouping import NO_SPREAD, Grouping
+from ._newton import Settings, Stop, maximize
+from ._quadrature import with_enough_nodes
+from ._regression import Regression, RegressionPoint
+from ._start import Start
+
+# A direction with this share of the largest curvature is flat to within rounding.
+_SINGULAR = 1e-13
+# A large fit starts from a sample. The stride is prime, so that it shares no period with a design.
+_SAMPLE_STRIDE = 61
+_SAMPLE_PER_PARAMETER = 100
+
+
+@dataclass
+class Solution:
+    """A maximum. `point` is the iterate at `evaluated_at`, one small step before `parameters`."""
+
+    problem: Regression
+    parameters: Floats
+    evaluated_at: Floats
+    point: RegressionPoint
+    loglik: float
+    n_iter: int
+
+    @property
+    def group_sd(self) -> float:
+        return abs(self.parameters.item(self.problem.group_sd_at))
+
+    @cached_property
+    def _factor(self) -> Floats:
+        factor = cholesky(self.point.information)
+        assert factor is not None
+        return factor
+
+    @cached_property
+    def root(self) -> Floats:
+        """The covariance is root @ root', in the coordinates of a step."""
+        return inverse_root(self._factor)
+
+    def under(self, grouping: Grouping) -> RegressionPoint:
+        return self.problem.with_groups(grouping).evaluate(self.parameters, self.point)
+
+    def solve(self, gradient: Floats) -> Floats:
+        return cholesky_solve(self._factor, gradient)
+
+
+def search(
+    problem: Regression, start: Start | None, typical: Floats | None, settings: Settings
+) -> tuple[Solution, Solution]:
+    """The maximum without groups, and that with any. `typical` weights select the first guess's
+    records."""
+    parameters = problem.first_guess(typical)
+    if cause := problem.refuse_hopeless():
+        last = problem.last_iterate(*problem.make_safe(parameters))
+        raise ConvergenceError(f"No maximum exists: {cause}.", last)
+    n_sample = len(problem.inputs.rows) // _SAMPLE_STRIDE
+    if start is not None:
+        parameters = problem.from_user(start, parameters)
+    elif (
+        n_sample >= _SAMPLE_PER_PARAMETER * (len(problem.names) + 1) and problem.starts_from_sample
+    ):
+        parameters = _fit_sample(problem.sample(_SAMPLE_STRIDE), parameters)
+    plain = _climb(problem, *problem.make_safe(parameters), settings)
+    if problem.inputs.groups is None:
+        return plain, plain
+    return plain, _fit_groups(
+        plain, Grouping.of(problem.inputs.groups, problem.inputs.nodes), start, settings
+    )
+
+
+def _fit_sample(sample: Regression, parameters: Floats) -> Floats:
+    """The maximum for a sample of the records, if it has one, which saves whole passes."""
+    try:
+        found = maximize(sample, parameters, tol=1e-2, max_iter=8)
+    except ConvergenceError:
+        return parameters
+    return sample.advance(found.parameters, found.step)
+
+
+def _climb(
+    problem: Regression, start: Floats, point: RegressionPoint, settings: Settings, n_iter: int = 0
+) -> Solution:
+    found = maximize(
+        problem,
+        start,
+        at_start=point,
+        tol=settings.tol,
+        max_iter=settings.max_iter,
+        progress=settings.progress,
+    )
+    parameters, point = problem.advance(found.parameters, found.step), found.point
+    loglik = point.loglik
+    if problem.penalty is not None:  # its slope makes the last step a first-order change
+        slopes = found.parameters[problem.slopes]
+        loglik += float(slopes @ problem.penalty @ (parameters[problem.slopes] - slopes))
+    solution = Solution(problem, parameters, found.parameters, point, loglik, n_iter + found.n_iter)
+    condition = largest(solution.root.ravel("K")) * math.sqrt(largest(point.information.ravel()))
+    if not condition <= _SINGULAR**-0.5:
+        cause = (
+            problem.explain(Stop.STALLED, found.parameters, found.step)
+            or "the information matrix is singular"
+        )
+        last = problem.last_iterate(found.parameters, point)
+        raise ConvergenceError(f"No unique maximum exists: {cause}.", last, solution.n_iter)
+    if problem.grouping is not None and solution.group_sd < NO_SPREAD * problem.smoothness(
+        parameters
+    ):
+        parameters[problem.group_sd_at] = 0
+    return solution
+
+
+def _fit_groups(
+    plain: Solution, grouping: Grouping, start: Start | None, settings: Settings
+) -> Solution:
+    problem, smoothness = (
+        plain.problem.with_groups(grouping),
+        plain.problem.smoothness(plain.parameters),
+    )
+    terms: dict[str, Floats] = {}
+    plain.problem.sums(plain.parameters, None, terms)
+    variance = grouping.variance_step(terms["d_eta"] * smoothness, terms["d2_eta"] * smoothness**2)
+    first = problem.guess_groups(plain.parameters, variance)
+    if start is not None and start.group_sd:
+        first = problem.from_user(start, first)
+        first[problem.group_sd_at] = start.group_sd / problem.unit
+    if reason := _why_no_spread(problem, grouping):
+        last = problem.last_iterate(first, problem.evaluate(first))
+        raise ConvergenceError(
+            f"No maximum exists: group_sd cannot be estimated, because {reason}.",
+            last,
+            plain.n_iter,
+        )
+
+    def climb(rule: Grouping, coarser: Solution | None) -> Solution:
+        grouped, earlier = problem.with_groups(rule), coarser or plain
+        parameters = first if coarser is None else coarser.parameters
+        point = grouped.evaluate(parameters, earlier.point)
+        if not point.value > plain.point.value - 1:
+            parameters = np.append(plain.parameters, parameters[grouped.group_sd_at] / 4)
+            point = grouped.evaluate(parameters)
+        found = _climb(grouped, parameters, point, settings, earlier.n_iter)
+        if plain.point.value - found.point.value > 1e-8 * abs(plain.point.value):
+            # That was a local maximum, and there is a higher one at or near a deviation of 0.
+            parameters = np.append(plain.parameters, 1e-3 * smoothness)
+            found = _climb(
+                grouped, parameters, grouped.evaluate(parameters), settings, found.n_iter
+            )
+        return found
+
+    return with_enough_nodes(climb, grouping, settings.choose_nodes)
+
+
+def _why_no_spread(problem: Regression, grouping: Grouping) -> str | None:
+    rises, falls = (
+        np.logical_and.reduceat(side[grouping.members], grouping.starts[:-1])
+        for side in problem.open_sides()
+    )
+    if not (rises | falls).all():
+        return None
+    return grouping.why_no_spread(problem.inputs.weights, problem.is_probit())

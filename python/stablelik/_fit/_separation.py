@@ -1,0 +1,48 @@
+"""Separation: coefficients along which a regression's likelihood rises for ever."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ._columns import Floats
+from ._dense import interruptible
+from ._newton import Stop
+from ._regression import Regression
+
+# A movement of the standardised parameters that is more than rounding.
+MOVING = 1e-3
+
+
+def flat_axes(problem: Regression, information: Floats, stop: Stop) -> tuple[Floats, float]:
+    """The directions without curvature, as columns, and the least curvature that counts."""
+    if stop is Stop.MAX_ITER or not np.isfinite(information).all():  # it may yet turn down
+        return information[:, :0], 0.0
+    curvatures, axes = interruptible(np.linalg.eigh, information)
+    # In a steep tail, such as the Weibull's, the gains vanish while some curvature is left.
+    least = (1e-5 if stop is Stop.FLAT else 1e-9) * max(curvatures[-1], problem.total_weight)
+    return axes[:, np.abs(curvatures) <= least], least
+
+
+def leading_columns(problem: Regression, directions: Iterable[Floats]) -> list[str]:
+    """The names of the covariates that carry these directions of the parameters."""
+    names, slopes = problem.inputs.design.names, (each[problem.slopes] for each in directions)
+    moving = (each for each in slopes if np.abs(each).max(initial=0.0) > MOVING)
+    return [name for each in moving for name in problem.basis.leading_columns(names, each)]
+
+
+def separating_columns(
+    problem: Regression, stop: Stop, parameters: Floats, step: Floats
+) -> list[str]:
+    """Those of a direction that moves records only towards their open sides, or else of the
+    directions in which the likelihood is level to every digit."""
+    rises, falls = problem.open_sides()
+    for direction in step, parameters:
+        movement = problem.eta(direction[problem.coef])
+        least = MOVING * np.abs(movement).max()
+        if (
+            least > MOVING**2
+            and (((movement <= least) | rises) & ((movement >= -least) | falls)).all()
+        ):
+            return leading_columns(problem, [direction])
+    axes, _ = flat_axes(problem, problem.evaluate(parameters).information, stop)
+    return leading_columns(problem, axes.T)

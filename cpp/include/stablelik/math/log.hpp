@@ -78,8 +78,12 @@ struct LogAnchor {
     const V r = cancelling_mul_add<V>(x, inverse, -1.0);
     return log_given(r, r * r, offset);
   }
-  /// For an r that may be tiny. The addend keeps its square from underflowing, which is slow.
-  STABLELIK_INLINE V log_given(V r) const noexcept { return log_given(r, r * (r + 0x1p-64), 0.0); }
+  /// For an r that may be tiny. Rounded to a multiple of 2^-101, it has no square that underflows,
+  /// which would be slow.
+  STABLELIK_INLINE V log_given(V r) const noexcept {
+    const V rounded = (r + 0x1p-48) - 0x1p-48;
+    return log_given(r, rounded * rounded, 0.0);
+  }
 };
 
 /// Up to here the anchor's inverse is normal.

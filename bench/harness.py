@@ -94,17 +94,24 @@ def _time(call: Call, repeats: int) -> float:
     return (time.perf_counter() - start) / repeats
 
 
+def _turn(call: Call, seconds: float) -> float:
+    """Short calls are repeated, so that one on a cold cache does not decide the turn."""
+    if seconds < 1e-3:
+        return _time(call, min(int(3e-3 / seconds), 500))
+    return min(_time(call, 1) for _ in range(3 if seconds < 0.02 else 1))
+
+
 def measure(feature: Feature, size: int, seed: int) -> dict[str, float]:
     """Each contender's least seconds for a call, over rounds in which all take turns."""
     calls = dict(feature.contenders(size, np.random.default_rng(seed)))
     with threadpool_limits(feature.threads), np.errstate(all="ignore"):
-        first = {name: _time(call, 1) for name, call in calls.items()}
-        # A quick call is timed again, now that it is warm, to find how often to repeat it.
-        warm = {name: _time(calls[name], 1) if t < 0.3 else t for name, t in first.items()}
-        rounds = int(np.clip(0.3 / sum(warm.values()), 1, 15))
-        best = warm
-        # A turn lasts some milliseconds, so that one call on a cold cache does not decide it.
-        for _ in range(rounds):
-            for name, call in calls.items():
-                best[name] = min(best[name], _time(call, int(np.clip(3e-3 / best[name], 1, 500))))
+        # The first call may compile. One that is slow the second time too takes no further turns.
+        best = {name: min(_time(call, 1), _time(call, 1)) for name, call in calls.items()}
+        quick = [name for name in calls if best[name] < 0.3]
+        end = time.perf_counter() + 0.3
+        for _ in range(15):
+            for name in quick:
+                best[name] = min(best[name], _turn(calls[name], best[name]))
+            if time.perf_counter() > end:
+                break
     return best

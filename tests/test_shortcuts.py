@@ -22,6 +22,10 @@ def bernoulli(link):
     return lambda y, trials, eta: sl.binomial.pointwise(y, trials, eta=eta, link=link)
 
 
+def curve(link):
+    return lambda y, trials, eta: stacked(sl.binomial.derivatives(y, trials, eta=eta, link=link))
+
+
 def slopes(y, trials, eta):
     return stacked(sl.binomial.derivatives(y, trials, eta=eta, fields=("d_eta", "d2_eta")))
 
@@ -95,6 +99,7 @@ CASES = {
         for link in ("logit", "loglog", "cloglog")
     },
     "log1pmx": (sl.special.log1pmx, (VALUES - 1,), [(1e40,), (np.inf,)], []),
+    **{f"{link} curve": (curve(link), *TRIALS, BAD_TRIALS) for link in ("logit", "probit")},
     "logit slopes": (slopes, *TRIALS, BAD_TRIALS),
     "ordinal": (
         ordinal,

@@ -46,6 +46,6 @@ def test_both_sides_of_every_join(name):
 
 
 @pytest.mark.parametrize("exponent", [-1060, -1022, -1, 0, 1, 1019, 1023])
-def test_the_logarithm_beside_each_of_its_anchors(exponent):
+def test_the_logarithm_at_the_joins_of_its_table(exponent):
     x = beside(np.ldexp(halfway(1, 2, 16), exponent))
     assert_within_limit(ROWS["special.xlogy"], np.array([np.ones_like(x), x]), limit=1.5)

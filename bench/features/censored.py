@@ -69,10 +69,14 @@ def split_total(dist: str, values: Any, flags: Any) -> Callable[[Any, Any], Any]
     return total
 
 
-NORMAL = special.log_ndtr, lambda z: -0.5 * z * z - LOG_SQRT_2PI
-LOGISTIC = lambda z: -np.log1p(np.exp(-z)), lambda z: -z - 2 * np.log1p(np.exp(-z))
+Function = Callable[[Any], Any]
+NORMAL: tuple[Function, Function] = special.log_ndtr, lambda z: -0.5 * z * z - LOG_SQRT_2PI
+LOGISTIC: tuple[Function, Function] = (
+    lambda z: -np.log1p(np.exp(-z)),
+    lambda z: -z - 2 * np.log1p(np.exp(-z)),
+)
 #: log F, log f, and whether they are of log y.
-FAMILIES = {
+FAMILIES: dict[str, tuple[Function, Function, bool]] = {
     "normal": (*NORMAL, False),
     "lognormal": (*NORMAL, True),
     "logistic": (*LOGISTIC, False),

@@ -1,5 +1,6 @@
 """The text of generated C++ headers."""
 
+import struct
 import textwrap
 from collections.abc import Iterable
 from itertools import chain, zip_longest
@@ -18,13 +19,13 @@ def header(body: str, include: str) -> str:
     )
 
 
+def _filled(items: Iterable[str], indent: int) -> str:
+    margin = " " * indent
+    return textwrap.fill(", ".join(items), 100, initial_indent=margin, subsequent_indent=margin)
+
+
 def numbers(values: Iterable[mp.mpf], indent: int) -> str:
-    return textwrap.fill(
-        ", ".join(float(value).hex() for value in values),
-        width=100,
-        initial_indent=" " * indent,
-        subsequent_indent=" " * indent,
-    )
+    return _filled((float(value).hex() for value in values), indent)
 
 
 def constant(name: str, value: mp.mpf) -> str:
@@ -57,10 +58,13 @@ def table(name: str, meaning: str, values: list[mp.mpf]) -> str:
 
 
 def pair_table(name: str, meaning: str, pairs: list[tuple[mp.mpf, mp.mpf]]) -> str:
+    columns = [list(map(float, column)) for column in zip(*pairs, strict=True)]
+    words = [struct.unpack(f"<{2 * len(c)}I", struct.pack(f"<{len(c)}d", *c)) for c in columns]
+    halves = (f"{word:#010x}" for each in words for word in each[::2] + each[1::2])
     return (
         f"\n/// {meaning}\nSTABLELIK_INLINE const PairTable& {name}() noexcept {{\n"
-        f"  static constexpr PairTable table{{{{\n{numbers(chain(*pairs), 4)}}}, {{\n"
-        f"{numbers(chain(*zip(*pairs, strict=True)), 4)}}}}};\n  return table;\n}}\n"
+        f"  static constexpr PairTable table{{{{\n{numbers(chain(*columns), 4)}}}, {{\n"
+        f"{_filled(halves, 4)}}}}};\n  return table;\n}}\n"
     )
 
 

@@ -123,15 +123,17 @@ struct Cauchit : SymmetricLink<Cauchit> {
         // Each is its end's derivative times the gap between the log density's slope there and
         // d_shift. In a narrow cell that gap cancels, and 1 / angle - cot(angle) carries it.
         const V radians = angle.cell * pi;
-        const V bend = radians * coth_remainder(-(radians * radians)) * sum;
-        const V turn = mul_sub(from.run, to.run, from.rise * to.rise);
+        const V cot_remainder = radians * coth_remainder(-(radians * radians)) * sum;
+        const V cosine_of_sum = mul_sub(from.run, to.run, from.rise * to.rise);
         const Mask<V> narrow = width * angle.sine < angle.cosine * 0.25;
         const V lower_slope = lower_scaled * from.rise * -2.0;
         const V upper_slope = upper_scaled * to.rise * -2.0;
-        terms.d2_lower_shift = select(narrow, -(lower_scaled * from.run * common * (bend + turn)),
-                                      terms.d_lower * (lower_slope - terms.d_shift));
-        terms.d2_upper_shift = select(narrow, upper_scaled * to.run * common * (bend - turn),
-                                      terms.d_upper * (upper_slope - terms.d_shift));
+        terms.d2_lower_shift =
+            select(narrow, -(lower_scaled * from.run * common * (cot_remainder + cosine_of_sum)),
+                   terms.d_lower * (lower_slope - terms.d_shift));
+        terms.d2_upper_shift =
+            select(narrow, upper_scaled * to.run * common * (cot_remainder - cosine_of_sum),
+                   terms.d_upper * (upper_slope - terms.d_shift));
         terms.d2_lower = terms.d_lower * (lower_slope - terms.d_lower);
         terms.d2_upper = terms.d_upper * (upper_slope - terms.d_upper);
         terms.d2_shift = terms.d2_lower_shift + terms.d2_upper_shift;

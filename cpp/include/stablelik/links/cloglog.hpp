@@ -72,7 +72,7 @@ struct Cloglog : LinkBase<Cloglog> {
     STABLELIK_INLINE Curve<V> finish(const V& x) const noexcept {
       const Failure<V> failure = fail<Order, V>(hazard, survival, x, 1.0);
       return {failure.log_probability, failure.slope,
-              -(failure.slope * failure.hazard * failure.bend)};
+              -(failure.slope * failure.hazard * failure.truncated_mean)};
     }
   };
   template <int Order, class V>
@@ -129,10 +129,10 @@ struct Cloglog : LinkBase<Cloglog> {
       terms.d_lower = -mul_add(terms.d_upper, across.remaining, lower_hazard);
       terms.d_shift = failure.slope - lower_hazard;
       if constexpr (Order >= 2) {
-        const V pull = failure.slope * failure.bend;
-        terms.d2_upper_shift = -(pull * upper_hazard);
+        const V slope_times_mean = failure.slope * failure.truncated_mean;
+        terms.d2_upper_shift = -(slope_times_mean * upper_hazard);
         terms.d2_lower_shift = -mul_add(terms.d2_upper_shift, across.remaining, lower_hazard);
-        terms.d2_shift = -mul_add(pull, failure.hazard, lower_hazard);
+        terms.d2_shift = -mul_add(slope_times_mean, failure.hazard, lower_hazard);
         terms.d2_lower_upper = absorbing_product<V>(terms.d_upper, -terms.d_lower);
       }
       const Mask<V> out_of_range =
@@ -155,13 +155,14 @@ struct Cloglog : LinkBase<Cloglog> {
     return min(exp<V>(upper), largest) * decay(width).lost;
   }
 
-  /// log(1 - exp(-H)). In log H its slope is H / (exp(H) - 1) and its curvature -slope H bend.
+  /// log(1 - exp(-H)). In log H its slope is H / (exp(H) - 1) and its curvature -slope H
+  /// truncated_mean.
   template <class V>
   struct Failure {
     V log_probability;
     V hazard = 0.0;  ///< H, bounded where the slope is 0
     V slope = 0.0;
-    V bend = 0.0;  ///< 1 / (1 - exp(-H)) - 1 / H
+    V truncated_mean = 0.0;  ///< 1 / (1 - exp(-H)) - 1 / H, that of exp(H t) over 0 < t < 1
   };
 
   /// H = exp(log_factor) * factor, which stands in for H where that underflows.
@@ -183,7 +184,8 @@ struct Cloglog : LinkBase<Cloglog> {
     if constexpr (Order >= 2) {
       const V quarter = failure.hazard * 0.25;
       const V series = mul_add(quarter, coth_remainder(quarter * failure.hazard), 0.5);
-      failure.bend = select(hazard < 1.0, series, (failure.slope - 1.0) / failure.hazard + 1.0);
+      failure.truncated_mean =
+          select(hazard < 1.0, series, (failure.slope - 1.0) / failure.hazard + 1.0);
     }
     return failure;
   }
@@ -202,9 +204,9 @@ struct Cloglog : LinkBase<Cloglog> {
     const V exponent = bounded_upper - hazard - failure.log_probability;
     terms.d_upper = select(lanes, exp<V>(exponent), terms.d_upper);
     if constexpr (Order >= 2) {
-      const V factor = select(hazard > 700.0, hazard - 1.0, hazard * failure.bend);
+      const V factor = select(hazard > 700.0, hazard - 1.0, hazard * failure.truncated_mean);
       const V upper_shift = -exp<V>(exponent + log<V>(factor));
-      const V lower_shift = -exp<V>(lower + log1p<V>(-(failure.slope * failure.bend)));
+      const V lower_shift = -exp<V>(lower + log1p<V>(-(failure.slope * failure.truncated_mean)));
       terms.d2_upper_shift = select(lanes, upper_shift, terms.d2_upper_shift);
       terms.d2_lower_shift = select(lanes && lower > 709.0, lower_shift, terms.d2_lower_shift);
       terms.d2_lower_upper =

@@ -211,13 +211,15 @@ struct Probit : SymmetricLink<Probit> {
       const V twice_inverse_mean = 2.0 / mean, half_inverse_width = 0.5 / cell.width;
       const V near = (sums.even + sums.odd + 1.0) * twice_inverse_mean;
       const V far = (sums.even - sums.odd + 1.0) * twice_inverse_mean;
-      const V lean = sums.first_moment * twice_inverse_mean * 0.5;
+      const V first_moment = sums.first_moment * twice_inverse_mean * 0.5;
       parts.near_density = select(narrow, near * half_inverse_width, parts.near_density);
       parts.far_density = select(narrow, far * half_inverse_width, parts.far_density);
-      parts.centroid = select(narrow, neg_mul_add(half, lean, cell.middle), parts.centroid);
+      parts.centroid = select(narrow, neg_mul_add(half, first_moment, cell.middle), parts.centroid);
       if constexpr (Order >= 2) {
-        parts.near_moment = select(narrow, near * mul_add(lean, -0.25, 0.25), parts.near_moment);
-        parts.far_moment = select(narrow, far * mul_add(lean, 0.25, 0.25), parts.far_moment);
+        parts.near_moment =
+            select(narrow, near * mul_add(first_moment, -0.25, 0.25), parts.near_moment);
+        parts.far_moment =
+            select(narrow, far * mul_add(first_moment, 0.25, 0.25), parts.far_moment);
       }
     }
   }

@@ -64,7 +64,7 @@ STABLELIK_INLINE Mask<V> is_positive_normal(V x) noexcept {
 
 /// A number c within 1/32 of x, which is 1 where x is nearest to that.
 template <class V>
-struct LogAnchor {
+struct ReducedLog {
   V inverse;
   /// log c = k log 2 + rest, with k a multiple of 1/16. Both are short.
   V k, rest;
@@ -86,50 +86,51 @@ struct LogAnchor {
   }
 };
 
-/// Up to here the anchor's inverse is normal.
-inline constexpr double largest_anchored = 0x1p1020;
+/// Up to here the inverse of c is normal.
+inline constexpr double largest_reducible = 0x1p1020;
 
 template <class V>
-STABLELIK_INLINE Mask<V> has_anchor(V x) noexcept {
-  return x >= smallest_normal && x < largest_anchored;
+STABLELIK_INLINE Mask<V> is_reducible(V x) noexcept {
+  return x >= smallest_normal && x < largest_reducible;
 }
 
-/// It may be false though they all have.
+/// It may be false though they all are.
 template <class V>
-STABLELIK_INLINE bool all_have_anchors(const V& x) noexcept {
-  return all(least(x) >= smallest_normal && folded_sum(x) < largest_anchored);
+STABLELIK_INLINE bool all_reducible(const V& x) noexcept {
+  return all(least(x) >= smallest_normal && folded_sum(x) < largest_reducible);
 }
 
 template <class V>
-STABLELIK_INLINE LogAnchor<V> log_anchor(V x) noexcept {
+STABLELIK_INLINE ReducedLog<V> reduce_log(V x) noexcept {
   const auto sixteenths = (to_bits(x) + (std::uint64_t{1} << 47)) >> 48;
   const Pair<V> entry = look_up(log_pairs(), sixteenths);
   return {from_bits(to_bits(entry.first) - (sixteenths << 48)),
           from_bits(sixteenths | to_bits(0x1p48)) - (0x1p48 + 1023), entry.second};
 }
 
-/// `result`, with log(x) - offset in the lanes that have no anchor.
+/// `result`, with log(x) - offset in the lanes that are not reducible.
 template <class V>
 STABLELIK_OUTLINE V with_unusual_logs(const V& x, const V& offset, const V& result) noexcept {
   V unusual = select(x == 0.0, -infinity, select(x > 0.0, x, not_a_number)) - offset;
-  const Mask<V> extreme = x > 0.0 && x < infinity && !has_anchor(x);
+  const Mask<V> extreme = x > 0.0 && x < infinity && !is_reducible(x);
   if (any(extreme)) {
     const V moved = x * select(x < 1.0, 0x1p54, 0x1p-54);
-    LogAnchor<V> anchor = log_anchor(moved);
-    anchor.k = anchor.k + select(x < 1.0, -54.0, 54.0);
-    unusual = select(extreme, anchor.log_minus(moved, offset), unusual);
+    ReducedLog<V> reduced = reduce_log(moved);
+    reduced.k = reduced.k + select(x < 1.0, -54.0, 54.0);
+    unusual = select(extreme, reduced.log_minus(moved, offset), unusual);
   }
-  return select(has_anchor(x), result, unusual);
+  return select(is_reducible(x), result, unusual);
 }
 
 /// log(x) - offset, with more digits than a double's where the two nearly cancel.
 template <class V>
 STABLELIK_STEP V log_minus(const V& x, const V& offset) noexcept {
-  const V result = log_anchor(x).log_minus(x, offset);
-  if (STABLELIK_LIKELY(all_have_anchors(x))) return result;
+  const V result = reduce_log(x).log_minus(x, offset);
+  if (STABLELIK_LIKELY(all_reducible(x))) return result;
   return copy_of(with_unusual_logs(copy_of(x), copy_of(offset), copy_of(result)));
 }
 
+/// Worst error seen: 1.33 ULP at 0.9839529392163664.
 template <class V = double>
 STABLELIK_INLINE V log(const Lane<V>& x) noexcept {
   return log_minus<V>(x, 0.0);
@@ -138,28 +139,29 @@ STABLELIK_INLINE V log(const Lane<V>& x) noexcept {
 /// log x for a caller that also knows x - 1 to full relative precision.
 template <class V>
 STABLELIK_STEP V log_near_one(const V& x, const V& x_minus_one) noexcept {
-  const LogAnchor<V> anchor = log_anchor(x);
+  const ReducedLog<V> reduced = reduce_log(x);
   const Mask<V> near = abs(x_minus_one) < 0.5;
-  const V result = anchor.log_given(cancelling_mul_add<V>(
-      select(near, x_minus_one, x), anchor.inverse, select(near, anchor.inverse - 1.0, -1.0)));
-  if (STABLELIK_LIKELY(all_have_anchors(x))) return result;
+  const V result = reduced.log_given(cancelling_mul_add<V>(
+      select(near, x_minus_one, x), reduced.inverse, select(near, reduced.inverse - 1.0, -1.0)));
+  if (STABLELIK_LIKELY(all_reducible(x))) return result;
   return copy_of(with_unusual_logs<V>(copy_of(x), 0.0, copy_of(result)));
 }
 
 /// log(1 + x) for -1 < x < 2^1000, with 1 + x never rounded.
 template <class V>
 STABLELIK_STEP V log1p_in_range(const V& x) noexcept {
-  const LogAnchor<V> anchor = log_anchor<V>(x + 1.0);
+  const ReducedLog<V> reduced = reduce_log<V>(x + 1.0);
   if constexpr (STABLELIK_HAS_FMA) {
-    return anchor.log_given(mul_add(x, anchor.inverse, anchor.inverse - 1.0));
+    return reduced.log_given(mul_add(x, reduced.inverse, reduced.inverse - 1.0));
   } else {
     // Near -1 that product would need all of its bits, but there the sum is exact.
     const V one = select(x < -0.5, 1.0, 0.0);
-    return anchor.log_given(
-        cancelling_mul_add<V>(x + one, anchor.inverse, anchor.inverse * (1.0 - one) - 1.0));
+    return reduced.log_given(
+        cancelling_mul_add<V>(x + one, reduced.inverse, reduced.inverse * (1.0 - one) - 1.0));
   }
 }
 
+/// Worst error seen: 1.31 ULP at -0.016073986189571995.
 template <class V = double>
 STABLELIK_INLINE V log1p(const Lane<V>& x) noexcept {
   const V result = log1p_in_range(x);

@@ -42,6 +42,7 @@ struct Log1pExp : Log1pDecay<V> {
 };
 
 /// log(1 + exp(x)).
+/// Worst error seen: 1.49 ULP at 0.2812822469232024 (1.51 unfused).
 template <class V = double>
 STABLELIK_STEP V log1pexp(const Lane<V>& x) noexcept {
   return in_two_steps<Log1pExp<V>>(x);
@@ -72,6 +73,7 @@ class Log1mExp {
 };
 
 /// log(1 - exp(x)) for x <= 0.
+/// Worst error seen: 2.06 ULP at -0.9960732943629534.
 template <class V = double>
 STABLELIK_INLINE V log1mexp(const Lane<V>& x) noexcept {
   return in_two_steps<Log1mExp<V>>(x);

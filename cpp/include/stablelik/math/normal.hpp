@@ -75,6 +75,7 @@ struct Ndtr : NormalTail<V> {
 };
 
 /// Phi(x).
+/// Worst error seen: 2.44 ULP at -29.226448375695288 (2.68 unfused), and 1.53 from -8 up.
 template <class V = double>
 STABLELIK_OUTLINE V ndtr(const Lane<V>& x) noexcept {
   return in_two_steps<Ndtr<V>>(x);
@@ -144,7 +145,7 @@ class NormalLogCdf {
     const Mask<V> above_low = x > normal_low;
     const V inverse_square = inverse * inverse;
     if constexpr (WithValue) {
-      const V logarithm = log_anchor(size).log_minus(size, 0.0) + far_log_hazard(inverse_square);
+      const V logarithm = reduce_log(size).log_minus(size, 0.0) + far_log_hazard(inverse_square);
       curve.value = select(above_low, curve.value, mul_sub(x * -0.5, x, logarithm));
     }
     if constexpr (Order >= 1) {
@@ -169,6 +170,7 @@ STABLELIK_OUTLINE Curve<V> normal_log_cdf(const V& x) noexcept {
 template <class V>
 using LogNdtr = NormalLogCdf<0, true, V>;
 
+/// Worst error seen: 1.67 ULP at 7.694696064215672 (1.70 unfused).
 template <class V = double>
 STABLELIK_STEP V log_ndtr(const Lane<V>& x) noexcept {
   return in_two_steps<LogNdtr<V>>(x).value;
@@ -182,6 +184,7 @@ struct InverseMills : NormalLogCdf<1, false, V> {
 };
 
 /// phi(x) / Phi(x), the derivative of log_ndtr.
+/// Worst error seen: 1.78 ULP at 7.958652843325825 (1.81 unfused).
 template <class V = double>
 STABLELIK_STEP V inverse_mills(const Lane<V>& x) noexcept {
   return in_two_steps<InverseMills<V>>(x);

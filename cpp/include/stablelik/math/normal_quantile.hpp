@@ -81,6 +81,7 @@ class Ndtri {
 };
 
 /// The x with Phi(x) = p.
+/// Worst error seen: 2.19 ULP at 0.02936985647991762 (2.64 unfused).
 template <class V = double>
 STABLELIK_OUTLINE V ndtri(const Lane<V>& p) noexcept {
   return in_two_steps<Ndtri<V>>(p);

@@ -97,11 +97,11 @@ struct GivenEta : Counts {
   template <class V>
   static STABLELIK_INLINE void find_terms(const V* in, V* found) noexcept {
     const V count = max(in[0], 1.0);
-    const LogAnchor<V> anchor = log_anchor(count);
-    const V leading = mul_add(anchor.k, log_two_high, anchor.rest);
+    const ReducedLog<V> logarithm = reduce_log(count);
+    const V leading = mul_add(logarithm.k, log_two_high, logarithm.rest);
     found[0] = peak(in);
-    found[1] = select(count < largest_anchored, leading, infinity);
-    found[2] = anchor.log_minus(count, leading);
+    found[1] = select(count < largest_reducible, leading, infinity);
+    found[2] = logarithm.log_minus(count, leading);
   }
 
   template <class V>

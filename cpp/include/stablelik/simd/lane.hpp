@@ -84,10 +84,11 @@ struct Pair {
   V second;
 };
 
-/// Sixteen pairs of numbers, laid out both ways.
+/// Sixteen pairs of numbers.
 struct alignas(64) PairTable {
-  double rows[2 * 16];
   double columns[2 * 16];
+  /// The same in the units that AVX2 permutes: of each column, the low halves and then the high.
+  std::uint32_t halves[4 * 16];
 };
 
 /// The pair that the lowest four bits of `position` choose.

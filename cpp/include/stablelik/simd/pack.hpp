@@ -77,12 +77,19 @@ struct BitsOf {
 #if STABLELIK_HAS_AVX512
     const TableHead first(table.columns), second(table.columns + 16);
     return {PackOf<I...>(first[position.part[I]]...), PackOf<I...>(second[position.part[I]]...)};
+#elif STABLELIK_HAS_AVX2
+    // Registers go in twos. The compiler merges the work that the two repeat.
+    constexpr std::size_t last = sizeof...(I) - 1;
+    const HalfPositions twos[] = {
+        HalfPositions(position.part[I & ~1U], position.part[(I | 1) < last ? I | 1 : last])...};
+    return {PackOf<I...>(twos[I].template entries<I & 1>(table.halves)...),
+            PackOf<I...>(twos[I].template entries<I & 1>(table.halves + 32)...)};
 #else
     StoredOffsets offsets[sizeof...(I)];
-    (offsets[I].store(position.part[I]), ...);
-    const Pair<Register> pairs[] = {
-        load_two_columns(table.rows, offsets[I].template read<15, 2>())...};
-    return {PackOf<I...>(pairs[I].first...), PackOf<I...>(pairs[I].second...)};
+    (offsets[I].store((position & 15).part[I]), ...);
+    const RowOffsets at[] = {offsets[I].read()...};
+    return {PackOf<I...>(load_column(table.columns, at[I])...),
+            PackOf<I...>(load_column(table.columns + 16, at[I])...)};
 #endif
   }
 };

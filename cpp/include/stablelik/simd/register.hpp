@@ -52,6 +52,35 @@ class TableHead {
  private:
   Register low_, high_;
 };
+#elif STABLELIK_HAS_AVX2
+/// The positions of two registers' lanes in a column of 16 entries. Only the lowest four bits
+/// count.
+class HalfPositions {
+ public:
+  STABLELIK_INLINE HalfPositions(const BitRegister& first, const BitRegister& second) noexcept
+      : both_(_mm256_castps_si256(
+            _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88))) {}
+
+  /// Those of one of the registers, from the entries' low halves and then their high ones.
+  template <std::size_t Which>
+  STABLELIK_INLINE Register entries(const std::uint32_t* halves) const noexcept {
+    const __m256 low = chosen(halves), high = chosen(halves + 16);
+    return _mm256_castps_pd(Which == 0 ? _mm256_unpacklo_ps(low, high)
+                                       : _mm256_unpackhi_ps(low, high));
+  }
+
+ private:
+  STABLELIK_INLINE __m256 chosen(const std::uint32_t* sixteen) const noexcept {
+    const auto among = [&](const std::uint32_t* eight) STABLELIK_INLINE_LAMBDA {
+      const auto words = xsimd::batch<std::uint32_t, Architecture>::load_unaligned(eight);
+      return _mm256_castsi256_ps(_mm256_permutevar8x32_epi32(words, both_));
+    };
+    return _mm256_blendv_ps(among(sixteen), among(sixteen + 8),
+                            _mm256_castsi256_ps(_mm256_slli_epi32(both_, 28)));
+  }
+
+  __m256i both_;
+};
 #endif
 
 /// The lanes of a register whose bits are set, moved to and from consecutive places in memory.

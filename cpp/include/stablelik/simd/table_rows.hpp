@@ -18,18 +18,16 @@ class StoredOffsets {
   STABLELIK_INLINE void store(const BitRegister& offsets) noexcept {
     xsimd::bitwise_cast<std::uint32_t>(offsets).store_unaligned(halves_);
   }
-  /// The bits `Wanted` of each, times `Scale`.
-  template <std::uint32_t Wanted = ~std::uint32_t{0}, std::size_t Scale = 1>
   STABLELIK_INLINE RowOffsets read() const noexcept {
-    return read<Wanted, Scale>(halves_, std::make_index_sequence<Register::size>());
+    return read(halves_, std::make_index_sequence<Register::size>());
   }
 
  private:
   /// Volatile makes these plain loads, which beat extracting the lanes from a register.
-  template <std::uint32_t Wanted, std::size_t Scale, std::size_t... Lanes>
+  template <std::size_t... Lanes>
   static STABLELIK_INLINE RowOffsets read(const volatile std::uint32_t* halves,
                                           std::index_sequence<Lanes...>) noexcept {
-    return {{(halves[2 * Lanes] & Wanted) * Scale...}};
+    return {{halves[2 * Lanes]...}};
   }
 
   alignas(sizeof(Register)) std::uint32_t halves_[2 * Register::size];

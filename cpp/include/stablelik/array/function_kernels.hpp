@@ -29,6 +29,10 @@ STABLELIK_INLINE void prefetch_next_block(const double* const* columns, std::siz
   for (int i = 0; i < Count; ++i) prefetch<Pack, ToWrite>(columns[i] + at, block_size);
 }
 
+/// With narrower vectors and one output, the processor's own prefetcher keeps up with a function.
+template <int Outputs>
+inline constexpr bool outruns_memory = STABLELIK_HAS_AVX512 || Outputs > 1;
+
 /// Whether a result is NaN though none of its arguments is.
 template <int Inputs>
 STABLELIK_INLINE bool is_invalid(const Pack& result, const Pack* arguments) noexcept {
@@ -46,7 +50,7 @@ STABLELIK_FUSED STABLELIK_NOINLINE bool run_function(const double* const* in, do
   for (std::size_t at = 0; at < n; at += Pack::size) {
     Pack arguments[Formula::inputs], results[Formula::outputs];
     load_columns<Formula::inputs>(arguments, in, at);
-    if (n == block_size) {
+    if (outruns_memory<Formula::outputs> && n == block_size) {
       prefetch_next_block<Formula::inputs>(in, at);
       prefetch_next_block<Formula::outputs, true>(out, at);
     }
@@ -74,7 +78,7 @@ STABLELIK_FUSED STABLELIK_NOINLINE bool run_two_steps(const double* const* in, d
   for (std::size_t at = 0, turn = 0; at <= n; at += Pack::size, turn ^= 1) {
     if (at < n) steps[turn].prepare(Pack::load(source + at));
     if (at == 0) continue;
-    if (n == block_size) {
+    if (outruns_memory<Outputs> && n == block_size) {
       prefetch_next_block<1>(&source, at);
       prefetch_next_block<Outputs, true>(targets, at);
     }

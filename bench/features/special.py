@@ -44,6 +44,8 @@ def ufunc_row(
         if isinstance(x, np.ndarray) and x.dtype == np.float64:
             yield from floor(x)
 
+    # On a few elements, NumPy's choice of a loop is most of any ufunc's time.
+    options["goals"] = {("SciPy", 8): 0.8, ("NumPy", 8): 0.8} | options.get("goals", {})
     return Feature(section, options.pop("name", ours.__name__), contenders, **options)
 
 
@@ -125,7 +127,7 @@ FEATURES = [
         {"NumPy": np.expm1},
         normal_peers("expm1", "vdExpm1"),
     ),
-    row(sl.special.expm1_kahan, wide_normal, {"NumPy": np.expm1}, yardsticks=("NumPy",)),
+    row(sl.special.expm1_kahan, wide_normal, {"np.expm1": np.expm1}, yardsticks=("np.expm1",)),
     row(sl.special.log1pexp, wide_normal, {"NumPy, naive": lambda x: np.log1p(np.exp(x))}),
     row(sl.special.log1mexp, negative, {"NumPy, naive": lambda x: np.log(1 - np.exp(x))}),
     Feature("Special functions", "logdiffexp", logdiffexp),

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
 import stablelik as sl
-from features import censored_fit, ordinal_fit
+from features import censored_fit, count_fit, ordinal_fit
 from harness import Call, resident_bytes
 
 
@@ -48,6 +48,15 @@ def grouped(n: int, rng: np.random.Generator) -> Call:
     return ordinal_fit.ours(y + rng.normal(size=n)[groups], X, groups=groups)
 
 
+def logistic(n: int, rng: np.random.Generator) -> Call:
+    return partial(sl.binomial.fit, *count_fit.regression_data(n, rng, 10, "binomial"))
+
+
+def grouped_logistic(n: int, rng: np.random.Generator) -> Call:
+    y, X, groups = count_fit.grouped_data(n, rng)
+    return partial(sl.binomial.fit, y, X, groups=groups)
+
+
 def diagnostics(n: int, rng: np.random.Generator) -> Call:
     prediction = rng.uniform(0, 3, n)
     y = rng.normal(prediction, 0.5)
@@ -65,6 +74,8 @@ JOBS: dict[str, tuple[int, Callable[[int, np.random.Generator], Call]]] = {
     "Tobit, from an array": (250_000, partial(tobit, form="array")),
     "Tobit, from a frame": (250_000, partial(tobit, form="frame")),
     "Tobit, from a formula": (250_000, partial(tobit, form="formula")),
+    "logistic": (250_000, logistic),
+    "logistic, in groups of 10": (100_000, grouped_logistic),
     "a level per record": (250_000, continuous),
     "the same, 10% in near intervals": (250_000, partial(continuous, reach=lambda n: 5)),
     "the same, 10% in distant intervals": (250_000, partial(continuous, reach=lambda n: n / 4)),

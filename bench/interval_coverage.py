@@ -90,8 +90,8 @@ def record(kind: str, y: Any, rng: np.random.Generator) -> tuple[Any, Any]:
         before = rng.normal(70, 9, len(y)).round(1)
         y = (before + np.floor(10 * y) / 10).round(1) - before
     elif kind == "brackets":
-        low = np.clip(np.floor(y), -3, 2)
-        return np.where(low == -3, -np.inf, low), np.where(low == 2, np.inf, low + 1)
+        low = np.clip(np.floor(2 * y) / 2, -1.5, 1)
+        return np.where(low == -1.5, -np.inf, low), np.where(low == 1, np.inf, low + 0.5)
     elif kind == "right-censored":
         end = rng.uniform(-1, 5, len(y))
         return np.minimum(y, end), np.where(y > end, np.inf, y)
@@ -100,7 +100,7 @@ def record(kind: str, y: Any, rng: np.random.Generator) -> tuple[Any, Any]:
         return np.where(y < limit, -np.inf, y), np.maximum(y, limit)
     elif kind == "missed visits":
         low, high = record("brackets", y, rng)
-        return low - (rng.random(len(y)) < 0.2), high + (rng.random(len(y)) < 0.2)
+        return low - (rng.random(len(y)) < 0.2) / 2, high + (rng.random(len(y)) < 0.2) / 2
     elif kind == "own visits":
         phase = rng.uniform(0, 1.5, len(y))
         low = np.floor((y - phase) / 1.5) * 1.5 + phase
@@ -166,9 +166,27 @@ def censored(options: Options, rng: np.random.Generator) -> Scores:
     )
 
 
+def counts(options: Options, rng: np.random.Generator) -> Scores:
+    study = design(options, rng)
+    if options["model"] == "poisson":
+        fitter, own = sl.poisson.fit, {}
+        outcome = {"counts": rng.poisson(np.exp(study.eta)).astype(np.int16)}
+    else:
+        fitter, own = sl.binomial.fit, {"link": options["link"]}
+        trials = rng.integers(1, options["trials"], N, np.int8, endpoint=True)
+        chance = sl.links.get(options["link"]).cdf(study.eta)
+        outcome = {"successes": rng.binomial(trials, chance).astype(np.int8), "trials": trials}
+    columns = weighted(options, study, outcome)
+    own |= {name: columns[name] for name in outcome} | shared_arguments(options, columns)
+    fit = fitter(X={name: columns[name] for name in ("x", "arm")}, **own)
+    return score(options, fit, [0, *study.coef])
+
+
 MODELS: dict[str, Callable[[Options, np.random.Generator], Scores]] = {
     "ordinal": ordinal,
     "censored": censored,
+    "binomial": counts,
+    "poisson": counts,
 }
 BOTH = False, True
 SHARED = {"weights": (None, "frequency", "survey"), "offset": BOTH, "penalty": BOTH, "groups": BOTH}
@@ -194,6 +212,10 @@ def combinations() -> Iterator[Options]:
     kinds = "exact", "right-censored", "two limits", "brackets", "own visits"
     for options in crossed(outcome=kinds, truncation=BOTH, **SHARED):
         yield {"model": "censored", "dist": next(dists)} | options
+    for options in crossed(trials=(1, 6), **SHARED):
+        yield {"model": "binomial", "link": next(links)} | options
+    for options in crossed(**SHARED):
+        yield {"model": "poisson"} | options
 
 
 def describe(options: Options) -> str:

@@ -125,7 +125,7 @@ def grouped(n: int, rng: np.random.Generator) -> Contenders:
     y, X = regression_data(n, rng, 3)
     groups = np.arange(n, dtype=np.int32) // 10
     y = in_five_levels(y + rng.normal(size=n // 10)[groups])
-    yield OURS, ours(y, X, groups=groups)
+    yield OURS, ours(y, X, groups=groups, nodes=7)
 
     def edi_clmm() -> Call:
         import edi_kernels
@@ -141,7 +141,7 @@ def grouped(n: int, rng: np.random.Generator) -> Contenders:
 
 
 CONTINUOUS = "a level per record"
-HEADLINE = {(ORM, 250_000): 20}
+HEADLINE = {(ORM, 250_000): 60}
 FEATURES = [
     fit_row(f"{CONTINUOUS}, logit, 10 covariates", 10, (5000, 250_000), (ORM,), goals=HEADLINE),
     fit_row(
@@ -150,7 +150,7 @@ FEATURES = [
     fit_row(f"{CONTINUOUS}, 2 covariates", 2, (50,), (ORM,)),
     fit_row(f"{CONTINUOUS}, 200 covariates", 200, (5000,), (ORM,)),
     fit_row("5 levels, 10 covariates", 10, (250_000,), (EDI, ORM), goals={EDI: 4}),
-    fit_row("5 levels, 2 covariates", 2, (50, 1000, 5000), tuple(PEERS)),
+    fit_row("5 levels, 2 covariates", 2, (50, 1000, 5000), tuple(PEERS), goals={(EDI, 50): 0.5}),
     fit_row("5 levels, 200 covariates", 200, (5000,), (EDI, ORM, CLM)),
     interval_row(f"{CONTINUOUS}, 10% in intervals of about 5 levels", lambda n: 5),
     interval_row(f"{CONTINUOUS}, 10% in intervals of a quarter of the levels", lambda n: n / 4),

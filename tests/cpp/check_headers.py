@@ -47,6 +47,7 @@ def test_the_headers_compile_after_windows_h_and_leave_its_macros():
         #define min(a, b) a
         #define max(a, b) a
         #include <stablelik/array.hpp>
+        #include <stablelik/fit.hpp>
         int far near first = min(1, unknown);
     """
     run(MINGW[0], *INCLUDES, "-fopenmp", "-fsyntax-only", "-xc++", "-", input=source)

@@ -2,6 +2,8 @@
 // xsimd, and use OpenMP if the file is compiled with it. The Newton iteration is the caller's.
 #pragma once
 
+#include "stablelik/hide_macros.inc"
+
 #include "stablelik/fit/censored.hpp"
 #include "stablelik/fit/column_routines.hpp"
 #include "stablelik/fit/ordinal_groups.hpp"
@@ -9,6 +11,8 @@
 #include "stablelik/fit/regression_groups.hpp"
 #include "stablelik/fit/row_routines.hpp"
 #include "stablelik/fit/skyline.hpp"
+
+#include "stablelik/restore_macros.inc"
 
 namespace stablelik::STABLELIK_TARGET::fit {
 

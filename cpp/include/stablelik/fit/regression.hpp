@@ -14,8 +14,8 @@ namespace stablelik::STABLELIK_TARGET::fit {
 /// The parameters are the coefficients, then any auxiliary one, then any standard deviation of the
 /// groups. The value is -inf outside the parameter space.
 struct NewtonSystem {
-  NewtonSystem(double value, std::size_t size)
-      : value(value), gradient(size), information(size * size) {}
+  NewtonSystem(double loglik, std::size_t size)
+      : value(loglik), gradient(size), information(size * size) {}
 
   void set_information(std::size_t i, std::size_t j, double entry) {
     information[i * gradient.size() + j] = information[j * gradient.size() + i] = entry;

@@ -1,0 +1,127 @@
+"""Logistic and Poisson regression, standard errors included, beside the quickest fitters."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import stablelik as sl
+from harness import OURS, Call, Contenders, Feature, optional
+
+SECTION = "Binomial and Poisson regression"
+GPBOOST = "GPBoost, Laplace"
+
+
+def regression_data(n: int, rng: np.random.Generator, p: int, family: str) -> tuple[Any, Any]:
+    X = rng.normal(size=(n, p))
+    eta = X @ np.linspace(-0.7, 1.1, p) / np.sqrt(p) - 0.5
+    return eta + rng.logistic(size=n) > 0 if family == "binomial" else rng.poisson(3**eta), X
+
+
+def with_constant(X: Any) -> Any:
+    return np.asfortranarray(np.column_stack([np.ones(len(X)), X]))
+
+
+def scikit_learn(solver: str, y: Any, X: Any, family: str) -> Callable[[], Any]:
+    """It gives no standard errors, and its tolerance is the loosest that gives five decimals."""
+    from sklearn.linear_model import LogisticRegression, PoissonRegressor
+
+    kind = partial(LogisticRegression, C=np.inf)
+    if family == "poisson":
+        kind = partial(PoissonRegressor, alpha=0)
+    return lambda: kind(solver=solver, tol=1e-6).fit(X, y).coef_.ravel()
+
+
+def glum(y: Any, X: Any, family: str) -> Callable[[], Any]:
+    """It gives no standard errors."""
+    from glum import GeneralizedLinearRegressor
+
+    model = partial(GeneralizedLinearRegressor, alpha=0, family=family, gradient_tol=1e-6)
+    return lambda: model().fit(X, y).coef_
+
+
+def edi(y: Any, X: Any, family: str) -> Callable[[], Any]:
+    import edi_kernels
+
+    name = "logistic" if family == "binomial" else family
+    fit, design = getattr(edi_kernels, f"fast_{name}_regression"), with_constant(X)
+    return lambda: fit(design, y)["b"][1:]
+
+
+def statsmodels(y: Any, X: Any, family: str) -> Callable[[], Any]:
+    from statsmodels.discrete.discrete_model import Logit, Poisson
+
+    model, design = Logit if family == "binomial" else Poisson, with_constant(X)
+    return lambda: model(y, design, check_rank=False).fit(disp=False).params[1:]
+
+
+PEERS = {
+    "scikit-learn, L-BFGS": partial(scikit_learn, "lbfgs"),
+    "scikit-learn, Newton": partial(scikit_learn, "newton-cholesky"),
+    "glum": glum,
+    "edi-kernels": edi,
+    "statsmodels": statsmodels,
+}
+
+
+def fit_row(name: str, family: str, p: int, sizes: tuple[int, ...]) -> Feature:
+    def contenders(n: int, rng: np.random.Generator) -> Contenders:
+        y, X = regression_data(n, rng, p, family)
+        fit = partial(getattr(sl, family).fit, y, X)
+        yield OURS, fit
+
+        def checked(peer: str) -> Call:
+            call = PEERS[peer](y.astype(float), X, family)
+            assert np.allclose(call(), fit().coef[1:], rtol=0, atol=1e-4), peer
+            return call
+
+        for peer in PEERS:
+            yield from optional(peer, partial(checked, peer))
+
+    return Feature(SECTION, name, contenders, sizes, goals={(peer, 250_000): 3 for peer in PEERS})
+
+
+def grouped_data(n: int, rng: np.random.Generator) -> tuple[Any, Any, Any]:
+    X, groups = rng.normal(size=(n, 3)), rng.permutation(n) // 10
+    eta = X @ [0.5, -0.3, 0.2] + rng.normal(size=n // 10)[groups]
+    return eta + rng.logistic(size=n) > 0, X, groups
+
+
+def grouped(nodes: int | None, n: int, rng: np.random.Generator) -> Contenders:
+    y, X, groups = grouped_data(n, rng)
+    yield OURS, lambda: sl.binomial.fit(y, X, groups=groups, nodes=nodes)
+
+    def laplace() -> Call:
+        import gpboost
+
+        outcome, design = y.astype(float), with_constant(X)
+
+        def fit() -> float:
+            model = gpboost.GPModel("bernoulli_logit", group_data=groups, num_parallel_threads=1)
+            model.fit(y=outcome, X=design)
+            model.get_coef(std_err=True)
+            return -float(model.get_current_neg_log_likelihood())
+
+        assert np.isclose(fit(), sl.binomial.fit(y, X, groups=groups, nodes=1).loglik, rtol=1e-5)
+        return fit
+
+    yield from optional(GPBOOST, laplace)
+
+
+GROUPED = "logistic fit, groups of 10, 3 covariates"
+FEATURES = [
+    fit_row("logistic fit, 10 covariates", "binomial", 10, (200, 5000, 250_000)),
+    fit_row("Poisson fit, 10 covariates", "poisson", 10, (200, 5000, 250_000)),
+    fit_row("logistic fit, 200 covariates", "binomial", 200, (5000,)),
+    Feature(
+        SECTION, f"{GROUPED}, 1 node", partial(grouped, 1), (5000, 100_000), goals={GPBOOST: 3}
+    ),
+    Feature(
+        SECTION,
+        f"{GROUPED}, nodes chosen",
+        partial(grouped, None),
+        (5000, 100_000),
+        goals={GPBOOST: 1.5},
+    ),
+]

@@ -1,4 +1,7 @@
-"""Logistic and Poisson regression, standard errors included, beside the quickest fitters."""
+"""Logistic and Poisson regression, standard errors included, beside the quickest fitters.
+
+The peers stop at a looser tolerance than stablelik, and are checked to four decimals.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,22 +26,33 @@ def with_constant(X: Any) -> Any:
     return np.asfortranarray(np.column_stack([np.ones(len(X)), X]))
 
 
+def with_errors(model: Any, design: Any, family: str) -> Any:
+    """The slopes of a fitter that has no standard errors, once NumPy has found those."""
+    coef = np.append(model.intercept_, model.coef_)
+    variance = np.exp(design @ coef)
+    if family == "binomial":
+        variance /= (1 + variance) ** 2
+    scaled = design.T * np.sqrt(variance)
+    np.linalg.inv(scaled @ scaled.T)
+    return coef[1:]
+
+
 def scikit_learn(solver: str, y: Any, X: Any, family: str) -> Callable[[], Any]:
-    """It gives no standard errors, and its tolerance is the loosest that gives five decimals."""
     from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
     kind = partial(LogisticRegression, C=np.inf)
     if family == "poisson":
         kind = partial(PoissonRegressor, alpha=0)
-    return lambda: kind(solver=solver, tol=1e-6).fit(X, y).coef_.ravel()
+    design = with_constant(X)
+    return lambda: with_errors(kind(solver=solver, tol=1e-6).fit(X, y), design, family)
 
 
 def glum(y: Any, X: Any, family: str) -> Callable[[], Any]:
-    """It gives no standard errors."""
     from glum import GeneralizedLinearRegressor
 
     model = partial(GeneralizedLinearRegressor, alpha=0, family=family, gradient_tol=1e-6)
-    return lambda: model().fit(X, y).coef_
+    design = with_constant(X)
+    return lambda: with_errors(model().fit(X, y), design, family)
 
 
 def edi(y: Any, X: Any, family: str) -> Callable[[], Any]:

@@ -21,9 +21,10 @@ class PoissonProblem(CountProblem):
     def describe(self) -> None:
         counts = self.outcome["counts"]
         with self.inputs.rows.as_in_data():
-            # The saturated model, whose evaluation also checks the counts.
+            # The saturated model, whose evaluation also checks the counts. A mean of 1e-100 gives
+            # a count of 0 the same total, and keeps the kernel on its quick path.
             self.omitted_constant = GIVEN_MEAN.likelihood[True].total(
-                (counts, counts), self.inputs.weights
+                (counts, np.maximum(counts, 1e-100)), self.inputs.weights
             )
         self.largest_count = max(counts.max(), 1)
 

@@ -21,6 +21,7 @@ gradient is the same and the information nearly so.
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
@@ -40,6 +41,7 @@ from ._fit_causes import Censored, flat_cause, scale_cause
 from ._likelihood import LINKS, LOGARITHMIC, _model
 
 _EPSILON = 2.0**-52
+_NORMAL = NormalDist()
 _KINDS = ("exact", "left-censored", "right-censored", "interval-censored", "unbounded")
 # A scale is as good as 0 when rounding moves eta by this fraction of it, and as good as infinite
 # at this multiple of its least-squares value.
@@ -138,7 +140,28 @@ class CensoredProblem(Censored):
         if self.intercept and link == "cloglog":  # the mean of Z is −γ
             coef[0] += np.euler_gamma * scale
         self._rough_scale = scale or 1.0
+        if self._is_mostly_least_squares and self.intercept and self.inputs.offset is None:
+            return self._past_attenuation(coef, self._rough_scale, gram)
         return np.array([*coef.tolist(), self._rough_scale])
+
+    def _past_attenuation(self, coef: Floats, scale: float, gram: Floats) -> Floats:
+        """Undo what censoring does to least squares when the covariates are normal (Greene, 1981):
+        the slopes shrink by the share censored, and y has the moments of a clipped normal."""
+        kept, mean, square = 1.0, 0.0, 1.0
+        for kind, sign in ("left-censored", 1), ("right-censored", -1):
+            if 0 < (share := self.counts.get(kind, 0) / len(self.inputs.rows)) < 2 / 3:
+                z = _NORMAL.inv_cdf(share)
+                lifted = z * share + _NORMAL.pdf(z)
+                kept, mean, square = kept - share, mean + sign * lifted, square + z * lifted - share
+        slopes = coef[1:]
+        explained = float(slopes.dot(gram[1:, 1:]).dot(slopes)) / gram.item(0)
+        if kept > 1 / 3:
+            latent = (explained + scale**2) / (square - mean**2)
+            if (unexplained := latent - explained / kept**2) > scale**2:
+                coef[0] -= mean * math.sqrt(latent)
+                slopes /= kept
+                scale = math.sqrt(unexplained)
+        return np.array([*coef.tolist(), scale])
 
     def guess_groups(self, parameters: Floats, variance: float) -> Floats:
         stretch, group_sd = stretch_for_groups(variance, LINKS[self.choice])

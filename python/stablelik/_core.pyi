@@ -64,7 +64,7 @@ def intercept_gradient(
     /,
 ) -> NDArray[np.float64]: ...
 
-# The fits' passes: see cpp/bindings/fit. An object keeps its arrays alive, and copies none.
+# The fits' passes: see cpp/python/fit. An object keeps its arrays alive, and copies none.
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.intp]
 

@@ -14,7 +14,7 @@ target_compile_features(stablelik INTERFACE cxx_std_17)
 target_include_directories(stablelik INTERFACE "${PROJECT_SOURCE_DIR}/cpp/include")
 
 if(STABLELIK_PYTHON)
-  add_subdirectory(cpp/python)
+  add_subdirectory(cpp)
 else()
   set(STABLELIK_XSIMD_INCLUDE "" CACHE PATH "A folder holding xsimd/, to use and to install a copy of")
   if(STABLELIK_XSIMD_INCLUDE)

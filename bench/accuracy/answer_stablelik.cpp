@@ -103,36 +103,18 @@ void add_distribution(Functions& functions, const std::string& dist) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  Functions functions = {
-      {"special.erfcx", UNARY(erfcx)},
-      {"special.ndtr", UNARY(ndtr)},
-      {"special.log_ndtr", UNARY(log_ndtr)},
-      {"special.inverse_mills", UNARY(inverse_mills)},
-      {"special.ndtri", UNARY(ndtri)},
-      {"special.ndtri_exp", UNARY(ndtri_exp)},
-      {"special.expm1", UNARY(expm1)},
-      {"special.expm1_kahan", UNARY(expm1_kahan)},
-      {"special.log1pexp", UNARY(log1pexp)},
-      {"special.log1mexp", UNARY(log1mexp)},
-      {"special.logdiffexp", BINARY(logdiffexp)},
-      {"special.log1pmx", UNARY(log1pmx)},
-      {"special.xlogy", BINARY(xlogy)},
-      {"special.xlog1py", BINARY(xlog1py)},
-      {"special.log_binom", BINARY(log_binom)},
-  };
+  Functions functions;
+#define OF_1 UNARY
+#define OF_2 BINARY
+#define ADD_FUNCTION(name, arguments, Steps) functions["special." #name] = OF_##arguments(name);
+  STABLELIK_FUNCTIONS(ADD_FUNCTION)
   add_counts<calls::Poisson<sl::poisson::GivenMean>>(functions, "poisson", "mean", "mean");
   add_counts<calls::Poisson<sl::poisson::GivenEta>>(functions, "poisson", "eta", "eta");
   add_counts<calls::Binomial<sl::binomial::GivenP>>(functions, "binomial", "p", "p");
   add_deviances<calls::Binomial<sl::binomial::GivenMean>>(functions, "binomial", "-mean");
-  add_link<sl::Logit>(functions, "logit");
-  add_link<sl::Probit>(functions, "probit");
-  add_link<sl::Loglog>(functions, "loglog");
-  add_link<sl::Cloglog>(functions, "cloglog");
-  add_link<sl::Cauchit>(functions, "cauchit");
-  add_distribution<sl::Normal>(functions, "normal");
-  add_distribution<sl::Logistic>(functions, "logistic");
-  add_distribution<sl::Lognormal>(functions, "lognormal");
-  add_distribution<sl::Loglogistic>(functions, "loglogistic");
-  add_distribution<sl::Weibull>(functions, "weibull");
+#define ADD_LINK(Link) add_link<sl::Link>(functions, sl::Link::description.name);
+#define ADD_DISTRIBUTION(Dist) add_distribution<sl::Dist>(functions, sl::Dist::name);
+  STABLELIK_LINKS(ADD_LINK)
+  STABLELIK_DISTRIBUTIONS(ADD_DISTRIBUTION)
   return adapter::answer(argc, argv, "stablelik " STABLELIK_VERSION " (C++)", functions);
 }

@@ -14,7 +14,7 @@
 #include <numpy/arrayobject.h>
 #include <numpy/ufuncobject.h>
 
-#include "registry.hpp"
+#include "../runtime/registry.hpp"
 
 namespace stablelik {
 
@@ -30,14 +30,6 @@ struct Binding {
   void (*define)(py::module_&);
   const Binding* next;
 };
-
-/// The Conversion of T that was compiled for the instruction set in use.
-template <class T>
-Conversion conversion_of() {
-  static const ConversionOf<T>& found =
-      *static_cast<const NumpyConversions*>(find_table("conversions"));
-  return found.convert;
-}
 
 /// Takes over a new reference from the C API, where null means that an exception is set.
 inline py::object owned(PyObject* object) {

@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <xsimd/config/xsimd_config.hpp>
 
+#include "../runtime/xla.hpp"
 #include "bindings.hpp"
 #include "stablelik/array/threads.hpp"
 #include "stablelik/version.hpp"
-#include "xla.hpp"
 
 PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
   using namespace stablelik;

@@ -4,8 +4,7 @@
 
 #include "stablelik/hide_macros.inc"
 
-#include "stablelik/array/calls/censored.hpp"
-#include "stablelik/array/calls/counts.hpp"
+#include "stablelik/array/calls/families.hpp"
 #include "stablelik/array/calls/functions.hpp"
 #include "stablelik/array/calls/ordinal.hpp"
 #include "stablelik/array/calls/residuals.hpp"

@@ -3,7 +3,7 @@ for the next order.
 
 The rule is the primitive's own because `lax.scan` drops a `custom_jvp` after the first derivative.
 
-The arguments are an array of the results' type, the kernel's inputs as cpp/python/xla.cpp takes
+The arguments are an array of the results' type, the kernel's inputs as cpp/runtime/xla.cpp takes
 them, and the handles. All have the results' axes, of length 1 where they repeat.
 """
 

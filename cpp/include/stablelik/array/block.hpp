@@ -1,9 +1,9 @@
-// Turns a model (see models/record.hpp) into a Kernel: the loop over the packs of a block.
+// Turns a model (see families/record.hpp) into a Kernel: the loop over the packs of a block.
 #pragma once
 
 #include "stablelik/array/costly_part.hpp"
 #include "stablelik/array/shortcut.hpp"
-#include "stablelik/models/record.hpp"
+#include "stablelik/families/record.hpp"
 #include "stablelik/simd/pack.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
@@ -55,7 +55,7 @@ bool run_model(const double* const* in, double* const* out, std::size_t n) noexc
 template <class Formula>
 void run_difference(const double* const* in, double* const* out, std::size_t n) noexcept {
   using Term = typename Formula::Term;
-  Columns<Term::inputs> minuends, subtrahends;
+  ScratchColumns<Term::inputs> minuends, subtrahends;
   for (std::size_t at = 0; at < n; at += Pack::size) {
     Pack arguments[Formula::inputs], minuend[Term::inputs], subtrahend[Term::inputs];
     load_columns<Formula::inputs>(arguments, in, at);
@@ -63,7 +63,7 @@ void run_difference(const double* const* in, double* const* out, std::size_t n) 
     store_columns<Term::inputs>(minuend, minuends.at, at);
     store_columns<Term::inputs>(subtrahend, subtrahends.at, at);
   }
-  Columns<Term::outputs> less;
+  ScratchColumns<Term::outputs> less;
   run_model<Term>(minuends.at, out, n);
   run_model<Term>(subtrahends.at, less.at, n);
   for (int i = 0; i < Term::outputs; ++i) {
@@ -160,5 +160,17 @@ constexpr Kernel model_kernel() noexcept {
   }
   return kernel;
 }
+
+/// The kernel of a model in a family's list.
+template <class Model>
+inline constexpr Kernel kernel_of = model_kernel<Model>();
+
+template <class Model>
+inline constexpr Hoisting hoisting_of{kernel_of<typename Model::Terms>,
+                                      kernel_of<typename Model::GivenTerms>};
+template <class Model>
+inline constexpr Kernel kernel_of<Hoistable<Model>>{
+    Model::inputs,        Model::outputs,        Pack::size,
+    kernel_of<Model>.run, diagnose_model<Model>, &hoisting_of<Model>};
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stablelik/array/block.hpp"
-#include "stablelik/models/ordinal.hpp"
+#include "stablelik/families/ordinal.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -104,7 +104,7 @@ class SingleLevelEnds {
 
 template <class Link, int Order, bool WithEffects>
 bool run_ordinal(const double* const* in, double* const* out, std::size_t n) noexcept {
-  Columns<3> ends;
+  ScratchColumns<3> ends;
   constexpr auto find_ends = WithEffects
                                  ? find_ordinal_ends<true>
                                  : run_shortcut_first<SingleLevelEnds, find_ordinal_ends<false>>;
@@ -122,9 +122,12 @@ Violation diagnose_ordinal(const double* record, const double* table) noexcept {
 
 /// Inputs: those of OrdinalEnds, with the intercepts as the table. Outputs: those of a cell.
 template <class Link, int Order, bool WithEffects>
-constexpr Kernel ordinal_kernel() noexcept {
-  return {OrdinalEnds<WithEffects>::inputs, CellFormula<Link, Order>::outputs, Pack::size,
-          run_ordinal<Link, Order, WithEffects>, diagnose_ordinal<WithEffects>};
-}
+inline constexpr Kernel kernel_of<ordinal::Record<Link, Order, WithEffects>>{
+    OrdinalEnds<WithEffects>::inputs, CellFormula<Link, Order>::outputs, Pack::size,
+    run_ordinal<Link, Order, WithEffects>, diagnose_ordinal<WithEffects>};
+
+template <class Link, int Order, int Inputs>
+inline constexpr Kernel kernel_of<ordinal::LogCell<Link, Order, Inputs>> =
+    cell_kernel<Link, Order, Inputs>();
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -1,10 +1,10 @@
-// The loops of a case with a costly part (see WithCostlyPart in models/record.hpp). The first
+// The loops of a case with a costly part (see WithCostlyPart in families/record.hpp). The first
 // prefetches the inputs and the last the outputs, so that memory is seldom idle.
 #pragma once
 
 #include "stablelik/array/function_kernels.hpp"
 #include "stablelik/array/selection.hpp"
-#include "stablelik/models/record.hpp"
+#include "stablelik/families/record.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
@@ -65,7 +65,7 @@ STABLELIK_FUSED STABLELIK_NOINLINE std::size_t begin_block(const double* const* 
 template <class Case>
 STABLELIK_FUSED STABLELIK_NOINLINE bool run_around_part(const double* const* in, double* const* out,
                                                         std::size_t n, Selection& others) noexcept {
-  Columns<Case::part_outputs> part;
+  ScratchColumns<Case::part_outputs> part;
   Scratch<Beginnings> begun;
   const std::size_t count =
       begin_block<typename Case::Start>(in, n, out[0], part.at[0], *begun, others);

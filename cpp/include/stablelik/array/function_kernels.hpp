@@ -112,10 +112,6 @@ struct Elementwise {
 };
 
 // The parameter's type picks among a function's overloads.
-template <Pack (*Function)(const Pack&) noexcept>
-constexpr Kernel unary_kernel() noexcept {
-  return function_kernel<Elementwise<Function, 0>>();
-}
 template <Pack (*Function)(const Pack&, const Pack&) noexcept>
 constexpr Kernel binary_kernel() noexcept {
   return function_kernel<Elementwise<Function, 0, 1>>();

@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "stablelik/description.hpp"
+
 namespace stablelik {
 
 /// Records in a block: the columns of one stay in the first-level cache.
 inline constexpr std::size_t block_size = 512;
-inline constexpr int max_inputs = 8;
-inline constexpr int max_outputs = 10;
 
 /// The rule that a record breaks; `rule` is null if there is none.
 struct Violation {

@@ -9,12 +9,12 @@ namespace stablelik::STABLELIK_TARGET {
 /// Room for a block and a pack more. The columns are staggered, so that they fall in different sets
 /// of the cache.
 template <int Count>
-struct Columns {
+struct ScratchColumns {
   Scratch<double[Count][block_size + 40]> room;
   double (*const storage)[block_size + 40] = *room;
   double* at[Count];
 
-  Columns() noexcept {
+  ScratchColumns() noexcept {
     for (int i = 0; i < Count; ++i) at[i] = storage[i];
   }
 };
@@ -33,7 +33,7 @@ STABLELIK_INLINE double* collect(const Mask<Pack>& chosen, const Pack& x, double
 
 /// The reverse, from the place `from` in each of some columns, over what x holds.
 template <int Count>
-STABLELIK_INLINE std::size_t restore(const Mask<Pack>& chosen, const Columns<Count>& packed,
+STABLELIK_INLINE std::size_t restore(const Mask<Pack>& chosen, const ScratchColumns<Count>& packed,
                                      std::size_t from, Pack* x) noexcept {
   STABLELIK_UNROLL(4)
   for (std::size_t i = 0; i < Pack::size / Register::size; ++i) {
@@ -66,7 +66,7 @@ class Selection {
   STABLELIK_NOINLINE void run(bool (*routine)(const double* const*, double* const*,
                                               std::size_t) noexcept,
                               const double* const* in, double* const* out) noexcept {
-    Columns<Inputs + Outputs> packed;
+    ScratchColumns<Inputs + Outputs> packed;
     const std::size_t count =
         each_register([&](ChosenLanes chosen, std::size_t at, std::size_t to) {
           STABLELIK_UNROLL(16)

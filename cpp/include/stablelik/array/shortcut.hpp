@@ -57,11 +57,23 @@ bool run_shortcut_first(const double* const* in, double* const* out, std::size_t
   return General(sources, targets, n - done);
 }
 
-template <class Shortcut, Pack (*Function)(const Pack&, const Pack&) noexcept>
-constexpr Kernel binary_kernel_with() noexcept {
-  Kernel kernel = binary_kernel<Function>();
-  kernel.run = run_shortcut_first<Shortcut, binary_kernel<Function>().run>;
-  return kernel;
+template <int Arguments>
+using PackFunction = std::conditional_t<Arguments == 1, Pack (*)(const Pack&) noexcept,
+                                        Pack (*)(const Pack&, const Pack&) noexcept>;
+
+/// The kernel of a function in the catalogue.
+template <int Arguments, PackFunction<Arguments> Function, class Steps>
+constexpr Kernel elementwise_kernel() noexcept {
+  if constexpr (Arguments == 2) {
+    Kernel kernel = binary_kernel<Function>();
+    if constexpr (!std::is_void_v<Steps>)
+      kernel.run = run_shortcut_first<Steps, binary_kernel<Function>().run>;
+    return kernel;
+  } else if constexpr (std::is_void_v<Steps>) {
+    return function_kernel<Elementwise<Function, 0>>();
+  } else {
+    return two_step_kernel<Steps>();
+  }
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -9,6 +9,10 @@
 namespace stablelik::STABLELIK_TARGET {
 
 struct Cauchit : SymmetricLink<Cauchit> {
+  /// It has no variance, and gives that of a normal distribution with its quartiles.
+  static constexpr LinkDescription description{"cauchit", "1/2 + atan(x) / π", 2.2, "cauchit",
+                                               "cauchy"};
+
   template <class V>
   struct Cdf : OneStep {
     STABLELIK_INLINE V finish(const V& x) const noexcept {

@@ -1,6 +1,7 @@
 // The cell F(upper) - F(lower) of any link, its log, and the derivatives of that log.
 //
 // A link is a struct derived from LinkBase, with templates over the lane type:
+//   description                      a LinkDescription
 //   symmetric                        whether F(-x) = 1 - F(x)
 //   Cdf, Sf, Pdf, Ppf                values, as functions in two steps (see math/steps.hpp)
 //   LogCdf, LogSf, LogPdf<Order>     curves, likewise
@@ -11,18 +12,17 @@
 //                                    which is false where a lane needs a rare path
 #pragma once
 
+#include "stablelik/description.hpp"
 #include "stablelik/math/steps.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 
 /// The log cell and its derivatives; "shift" moves both ends together. Fields past the order asked
-/// for are 0.
+/// for are 0. The array calls take this struct with V = double*.
 template <class V = double>
 struct CellDerivatives {
-  V value;
-  V d_lower = 0.0, d_upper = 0.0, d_shift = 0.0;
-  V d2_lower = 0.0, d2_upper = 0.0, d2_lower_upper = 0.0;
-  V d2_lower_shift = 0.0, d2_upper_shift = 0.0, d2_shift = 0.0;
+  STABLELIK_FIELDS(V, value{}, d_lower{}, d_upper{}, d_shift{}, d2_lower{}, d2_upper{},
+                   d2_lower_upper{}, d2_lower_shift{}, d2_upper_shift{}, d2_shift{});
 };
 
 /// How many of those there are up to `Order`.

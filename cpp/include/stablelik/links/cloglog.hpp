@@ -8,6 +8,8 @@
 namespace stablelik::STABLELIK_TARGET {
 
 struct Cloglog : LinkBase<Cloglog> {
+  static constexpr LinkDescription description{"cloglog", "1 - exp(-exp(x))", 1.6449340668482264,
+                                               "loglog"};
   static constexpr bool symmetric = false;
 
   /// The first step of most of these functions.

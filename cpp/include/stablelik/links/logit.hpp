@@ -7,6 +7,9 @@
 namespace stablelik::STABLELIK_TARGET {
 
 struct Logit : SymmetricLink<Logit> {
+  static constexpr LinkDescription description{"logit", "1 / (1 + exp(-x))", 3.289868133696453,
+                                               "logit", "logistic"};
+
   template <class V>
   struct Cdf : OneStep {
     STABLELIK_INLINE V finish(const V& x) const noexcept {

@@ -6,6 +6,8 @@
 namespace stablelik::STABLELIK_TARGET {
 
 struct Loglog : LinkBase<Loglog> {
+  static constexpr LinkDescription description{"loglog", "exp(-exp(-x))", 1.6449340668482264,
+                                               "cloglog"};
   static constexpr bool symmetric = false;
 
   template <class V>

@@ -4,7 +4,10 @@
 
 #include <type_traits>
 
-#include "stablelik/links/links.hpp"
+#include "stablelik/links/cloglog.hpp"
+#include "stablelik/links/logit.hpp"
+#include "stablelik/links/loglog.hpp"
+#include "stablelik/links/probit.hpp"
 
 namespace stablelik::STABLELIK_TARGET {
 

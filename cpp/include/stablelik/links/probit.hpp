@@ -9,6 +9,8 @@
 namespace stablelik::STABLELIK_TARGET {
 
 struct Probit : SymmetricLink<Probit> {
+  static constexpr LinkDescription description{"probit", "Φ(x)", 1, "probit"};
+
   template <class V>
   using Cdf = Ndtr<V>;
   template <class V>

@@ -25,6 +25,10 @@ struct OneStep {
   STABLELIK_INLINE void prepare(const V&) noexcept {}
 };
 
+/// The catalogue's word for a function that array loops call as it is.
+template <class V>
+using Plain = void;
+
 /// f(-x)
 template <class Function>
 struct Mirrored : Function {

@@ -80,7 +80,7 @@ def _plain_regions(model: Model) -> dict[str, Sampler]:
     def intervals(rng: np.random.Generator, n: int) -> Array:
         return draw(cells(near, MODERATE), rng, n)[:2]
 
-    def faint(rng: np.random.Generator, n: int) -> list[Array]:
+    def underflowing(rng: np.random.Generator, n: int) -> list[Array]:
         """Derivatives in z that underflow, with divisors that bring them back in range."""
         low, high = (rng.uniform(start, end, n) for start, end in _UNDERFLOWING[model.link])
         kind = rng.integers(7, size=n)
@@ -112,7 +112,7 @@ def _plain_regions(model: Model) -> dict[str, Sampler]:
         "interval, tails": _records(model, cells(far, MODERATE)),
         "interval, around the location": _records(model, around_location),
         "extreme locations and scales": _records(model, any_kind, extreme=True),
-        "underflowing derivatives, tiny divisors": faint,
+        "underflowing derivatives, tiny divisors": underflowing,
         SPECIAL: fixed(*special),
     }
 

@@ -1,6 +1,7 @@
 // What the public array calls take and return, and the few ways in which they run a kernel.
 #pragma once
 
+#include <cstring>
 #include <utility>
 
 #include "stablelik/array/block.hpp"
@@ -78,14 +79,16 @@ struct Call {
   Kernel kernel;
   std::size_t n;
   const Input (&inputs)[Inputs];
-  /// At least one for each input.
-  const char* const* names;
+  const Signature& signature;
   Input weights{};  // NOLINT(readability-redundant-member-init): -Wextra wants it.
   const double* table = nullptr;
 
-  /// Writes the kernel's outputs to those of `columns` that are not null.
-  template <std::size_t Columns>
-  Status write(double* const (&columns)[Columns]) const noexcept {
+  /// Writes the kernel's outputs to one pointer, or to a struct's pointers that are not null.
+  template <class Fields>
+  Status write(const Fields& fields) const noexcept {
+    constexpr int count = sizeof(Fields) / sizeof(double*);  // NOLINT(bugprone-sizeof-expression)
+    double* columns[count];
+    std::memcpy(static_cast<void*>(columns), static_cast<const void*>(&fields), sizeof columns);
     Output outputs[max_outputs];
     Status status;
     for (int i = 0; i < kernel.outputs; ++i) {
@@ -94,7 +97,7 @@ struct Call {
     }
     if (status.ok()) status = run([&](const Job& job) { return map(job, outputs); });
     if (!status.ok()) fill(columns, 0, kernel.outputs, not_a_number);
-    fill(columns, kernel.outputs, static_cast<int>(Columns), 0);
+    fill(columns, kernel.outputs, count, 0);
     return status;
   }
 
@@ -112,7 +115,7 @@ struct Call {
     constexpr const char* too_short = "must have a value for each record";
     Operand operands[Inputs + 1];
     for (std::size_t i = 0; i < Inputs; ++i) {
-      if (!inputs[i].covers(n)) return {too_short, names[i]};
+      if (!inputs[i].covers(n)) return {too_short, signature.inputs[i].name};
       inputs[i].describe(operands[i], n);
     }
     Job job{&kernel, operands, n, table, nullptr, &summation};
@@ -123,7 +126,8 @@ struct Call {
     }
     const auto [record, violation] = driver(job);
     if (violation.rule == nullptr) return {};
-    const char* argument = violation.input == kernel.inputs ? "weights" : names[violation.input];
+    const char* argument =
+        violation.input == kernel.inputs ? "weights" : signature.inputs[violation.input].name;
     return {violation.rule, argument, record, violation.by_parameter};
   }
 
@@ -132,7 +136,7 @@ struct Call {
     constexpr const char* rule = "must not also be an output";
     if (weights.starts_at(column)) return {rule, "weights"};
     for (std::size_t i = 0; i < Inputs && kernel.diagnose != nullptr; ++i) {
-      if (inputs[i].starts_at(column)) return {rule, names[i]};
+      if (inputs[i].starts_at(column)) return {rule, signature.inputs[i].name};
     }
     return {};
   }
@@ -145,17 +149,21 @@ struct Call {
 };
 
 /// Runs a function that marks what is outside its domain with NaN.
-template <std::size_t Inputs, std::size_t Columns>
+template <std::size_t Inputs, class Fields>
 void apply(const Kernel& kernel, std::size_t n, const Input (&inputs)[Inputs],
-           double* const (&columns)[Columns]) noexcept {
-  const char* const names[Inputs] = {};
-  Call<Inputs>{kernel, n, inputs, names}.write(columns);
+           const Fields& out) noexcept {
+  static constexpr Signature unnamed{};
+  Call<Inputs>{kernel, n, inputs, unnamed}.write(out);
+}
+inline void apply(const Kernel& kernel, std::size_t n, Input x, double* out) noexcept {
+  const Input inputs[] = {x};
+  apply(kernel, n, inputs, out);
 }
 
 /// The weighted, compensated sum of n terms.
 inline Total sum(std::size_t n, Input x, Input weights = {}) {
-  const char* const names[] = {"x"};
-  return Call<1>{identity_kernel, n, {x}, names, weights}.add_up();
+  static constexpr Signature signature{{{"x"}}};
+  return Call<1>{identity_kernel, n, {x}, signature, weights}.add_up();
 }
 
 }  // namespace stablelik::STABLELIK_TARGET::array

@@ -6,11 +6,12 @@
 
 #include "stablelik/array/calls/call.hpp"
 #include "stablelik/array/cell_kernels.hpp"
-#include "stablelik/scalar/ordinal.hpp"
+#include "stablelik/families/ordinal.hpp"
 
 namespace stablelik::STABLELIK_TARGET::array::ordinal {
 
-using STABLELIK_TARGET::ordinal::Intercepts;
+using STABLELIK_TARGET::ordinal::Family, STABLELIK_TARGET::ordinal::Intercepts,
+    STABLELIK_TARGET::ordinal::Record;
 
 /// Where `derivatives` writes each field. A null one is not wanted.
 using Columns = STABLELIK_TARGET::ordinal::Derivatives<double*>;
@@ -38,8 +39,6 @@ auto with_call(std::size_t n, Intercepts intercepts, const Input (&records)[Give
                 "give {level, eta}, {level, highest, eta}, or those three and the two effects");
   constexpr bool with_effects = Given == 5;
   constexpr std::size_t count = OrdinalEnds<with_effects>::inputs;
-  static constexpr const char* names[] = {"level",      "highest",      "eta",         "intercepts",
-                                          "intercepts", "effect_lower", "effect_upper"};
   Input inputs[count] = {records[0], highest_of(records), records[Given == 2 ? 1 : 2],
                          finite_and_descending(intercepts) ? 0 : -1, intercepts.count};
   if constexpr (with_effects) {
@@ -47,15 +46,15 @@ auto with_call(std::size_t n, Intercepts intercepts, const Input (&records)[Give
     inputs[6] = records[4];
   }
   const double spare = 0;
-  return use(Call<count>{ordinal_kernel<Link, Order, with_effects>(), n, inputs, names, weights,
-                         intercepts.table(&spare)});
+  return use(Call<count>{kernel_of<Record<Link, Order, with_effects>>, n, inputs, Family::signature,
+                         weights, intercepts.table(&spare)});
 }
 
 template <class Link, std::size_t Given>
 Status pointwise(std::size_t n, Intercepts intercepts, const Input (&records)[Given],
                  double* out) noexcept {
   return with_call<Link, 0>(n, intercepts, records, {},
-                            [&](const auto& call) { return call.write({out}); });
+                            [&](const auto& call) { return call.write(out); });
 }
 
 template <class Link, std::size_t Given>
@@ -68,10 +67,8 @@ Total loglik(std::size_t n, Intercepts intercepts, const Input (&records)[Given]
 template <class Link, int Order = 2, std::size_t Given>
 Status derivatives(std::size_t n, Intercepts intercepts, const Input (&records)[Given],
                    const Columns& out, Input weights = {}) noexcept {
-  return with_call<Link, Order>(n, intercepts, records, weights, [&](const auto& call) {
-    return call.write({out.value, out.d_lower, out.d_upper, out.d_eta, out.d2_lower, out.d2_upper,
-                       out.d2_lower_upper, out.d2_lower_eta, out.d2_upper_eta, out.d2_eta});
-  });
+  return with_call<Link, Order>(n, intercepts, records, weights,
+                                [&](const auto& call) { return call.write(out); });
 }
 
 /// Adds up the derivatives at the records' ends by the intercept that each end uses. The levels

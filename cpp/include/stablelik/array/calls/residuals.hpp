@@ -1,13 +1,12 @@
 // BQL probabilities and normal scores over arrays.
 #pragma once
 
-#include "stablelik/array/calls/call.hpp"
-#include "stablelik/scalar/residuals.hpp"
+#include "stablelik/array/calls/families.hpp"
+#include "stablelik/families/residuals.hpp"
 
 namespace stablelik::STABLELIK_TARGET::array::residuals {
 
-using STABLELIK_TARGET::residuals::ConditionalModel, STABLELIK_TARGET::residuals::ProbabilityModel,
-    STABLELIK_TARGET::residuals::QuantileModel;
+using namespace STABLELIK_TARGET::residuals;
 
 /// An argument that may be left out.
 template <std::size_t Position, std::size_t Given>
@@ -23,10 +22,9 @@ Input given_or(const Input (&records)[Given], [[maybe_unused]] double fallback) 
 template <class Dist, bool Log = false, std::size_t Given>
 Status bql_probability(std::size_t n, const Input (&records)[Given], double* out) noexcept {
   static_assert(Given == 3 || Given == 5, "give {lloq, prediction, scale[, low, high]}");
-  const char* const names[] = {"low", "high", "prediction", "scale", "low", "high", "lloq"};
   const Input low = given_or<3>(records, -infinity), high = given_or<4>(records, infinity);
   const Input inputs[] = {-infinity, infinity, records[1], records[2], low, high, records[0]};
-  return Call<7>{model_kernel<ProbabilityModel<Dist, Log>>(), n, inputs, names}.write({out});
+  return model_call<ProbabilityModel<Dist, Log>>(given_limits, n, inputs).write(out);
 }
 
 /// `records` is {lower, upper, prediction, scale, fraction}, then low and high under truncation.
@@ -34,20 +32,19 @@ template <class Dist, std::size_t Given>
 Status quantile(std::size_t n, const Input (&records)[Given], double* out) noexcept {
   static_assert(Given == 5 || Given == 7,
                 "give {lower, upper, prediction, scale, fraction[, low, high]}");
-  const char* const names[] = {"lower", "upper", "prediction", "scale", "low", "high", "fraction"};
   const Input low = given_or<5>(records, -infinity), high = given_or<6>(records, infinity);
   const Input inputs[] = {records[0], records[1], records[2], records[3], low, high, records[4]};
-  return Call<7>{model_kernel<QuantileModel<Dist>>(), n, inputs, names}.write({out});
+  return model_call<QuantileModel<Dist>>(given_fraction, n, inputs).write(out);
 }
 
 /// `records` is {value, prediction, scale, lloq}, followed by uloq if there is one.
 template <class Dist, std::size_t Given>
 Status conditional(std::size_t n, const Input (&records)[Given], double* out) noexcept {
   static_assert(Given == 4 || Given == 5, "give {value, prediction, scale, lloq[, uloq]}");
-  const char* const names[] = {"value", "value", "prediction", "scale", "lloq", "uloq"};
   const Input uloq = given_or<4>(records, infinity);
   const Input inputs[] = {records[0], records[0], records[1], records[2], records[3], uloq};
-  return Call<6>{model_kernel<ConditionalModel<Dist>>(), n, inputs, names}.write({out});
+  return model_call<ConditionalModel<Dist>>(ConditionalModel<Dist>::signature, n, inputs)
+      .write(out);
 }
 
 }  // namespace stablelik::STABLELIK_TARGET::array::residuals

@@ -1,0 +1,53 @@
+// What a family or a link tells the catalogue's readers about itself. These types are plain data,
+// and the same on every target.
+#pragma once
+
+#include <cstdint>
+
+/// In a struct, declares the members `value{}, d_x{}, ...` and keeps their names for a Signature.
+#define STABLELIK_FIELDS(Type, ...) \
+  Type __VA_ARGS__;                 \
+  static constexpr const char* names = #__VA_ARGS__
+
+namespace stablelik {
+
+inline constexpr int max_inputs = 8;
+inline constexpr int max_outputs = 10;
+
+enum class Role : std::uint8_t {
+  data,       ///< a total sums over its axes
+  parameter,  ///< may have derivatives, and leading axes of draws
+  table,      ///< parameters that a record looks up, such as intercepts
+  constant,   ///< neither summed over nor differentiated, such as a limit
+};
+
+struct Argument {
+  const char* name = nullptr;
+  Role role = Role::constant;
+  /// A value in the domain whatever the other arguments are. It stands in for an empty array, so
+  /// that a call on no records still checks the others.
+  double always_valid = 0;
+  /// What Python's messages call it, if not `name`.
+  const char* python_name = nullptr;
+};
+
+/// A model has as many of the first inputs and fields as its formula says.
+struct Signature {
+  Argument inputs[max_inputs];
+  /// The words in this text name the outputs: value, then each d_x, then each d2_x and d2_x_y.
+  const char* fields = "value";
+};
+
+struct LinkDescription {
+  const char* name;
+  /// F(x), for the manual.
+  const char* cdf;
+  /// The distribution's variance, from which fits start.
+  double variance;
+  /// The name of the link 1 - F(-x).
+  const char* mirror;
+  /// Another spelling of the name.
+  const char* alias = nullptr;
+};
+
+}  // namespace stablelik

@@ -1,0 +1,127 @@
+// The censored family: its description, and one record's log-likelihood and derivatives.
+#pragma once
+
+#include "stablelik/families/censored/truncated.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// A distribution whose location is given as eta, the log of the prediction in the log families.
+template <class Dist>
+struct FromEta {};
+
+namespace censored {
+
+/// Conditions a record on low <= Y <= high.
+struct Truncation {
+  double low, high;
+};
+
+/// Fields past the order asked for are 0. The array calls take these structs with T = double*.
+template <class T = double>
+struct Derivatives {
+  STABLELIK_FIELDS(T, value{}, d_prediction{}, d_scale{}, d2_prediction{}, d2_prediction_scale{},
+                   d2_scale{});
+};
+template <class T = double>
+struct EtaDerivatives {
+  STABLELIK_FIELDS(T, value{}, d_eta{}, d_scale{}, d2_eta{}, d2_eta_scale{}, d2_scale{});
+};
+
+template <class Dist>
+struct Form {
+  using Standard = GivenPrediction<Dist>;
+  template <class T>
+  using Fields = Derivatives<T>;
+  static constexpr const char* location = "prediction";
+};
+template <class Dist>
+struct Form<FromEta<Dist>> {
+  using Standard = GivenEta<Dist>;
+  template <class T>
+  using Fields = EtaDerivatives<T>;
+  static constexpr const char* location = "eta";
+};
+
+template <class Dist, class T = double>
+using DerivativesOf = typename Form<Dist>::template Fields<T>;
+
+/// The residuals add up to two arguments of their own.
+constexpr Signature signature_with(const char* location, const char* fields, Argument first = {},
+                                   Argument second = {}) {
+  return {{{"lower", Role::data, -infinity, "obs.lower"},
+           {"upper", Role::data, infinity, "obs.upper"},
+           {location, Role::parameter},
+           {"scale", Role::parameter, 1},
+           {"low", Role::constant, -infinity, "truncation[0]"},
+           {"high", Role::constant, infinity, "truncation[1]"},
+           first,
+           second},
+          fields};
+}
+
+/// The model of four inputs, or of six with a truncation range.
+template <class Dist, int Order, int Inputs>
+using Model = std::conditional_t<Inputs == 4, CensoredRecord<typename Form<Dist>::Standard, Order>,
+                                 TruncatedRecord<typename Form<Dist>::Standard, Order>>;
+
+struct Family {
+  using DefaultForm = Normal;
+  static constexpr bool optional_constant = false;
+  template <class Dist>
+  static constexpr Signature signature =
+      signature_with(Form<Dist>::location, DerivativesOf<Dist>::names);
+  template <class Dist>
+  using Columns = DerivativesOf<Dist, double*>;
+  template <class Dist, int Order, bool Constant, int Inputs>
+  using Likelihood = Model<Dist, Order, Inputs>;
+
+  template <class Kernels>
+  static void list(Kernels& kernels) {
+    kernels.for_each_distribution([&](auto dist) {
+      list_form<decltype(dist)>(kernels, dist.name);
+      list_form<FromEta<decltype(dist)>>(kernels, dist.name);
+    });
+  }
+
+ private:
+  template <class Dist, class Kernels>
+  static void list_form(Kernels& kernels, const char* dist) {
+    for_each_order([&](auto order) {
+      const auto add = [&](auto model, const char* last) {
+        kernels.add(model, {"censored", dist, Form<Dist>::location, order.name, last},
+                    signature<Dist>);
+      };
+      add(Model<Dist, decltype(order)::value, 4>(), nullptr);
+      add(Model<Dist, decltype(order)::value, 6>(), "truncated");
+    });
+  }
+};
+
+/// Equal ends are an exact value, and an infinite end is open.
+template <class Dist, int Order = 2>
+STABLELIK_INLINE DerivativesOf<Dist> derivatives(double lower, double upper, double prediction,
+                                                 double scale) noexcept {
+  return fields_of<DerivativesOf<Dist>, Model<Dist, Order, 4>>(lower, upper, prediction, scale);
+}
+
+template <class Dist, int Order = 2>
+STABLELIK_INLINE DerivativesOf<Dist> derivatives(double lower, double upper, double prediction,
+                                                 double scale, Truncation range) noexcept {
+  return fields_of<DerivativesOf<Dist>, Model<Dist, Order, 6>>(lower, upper, prediction, scale,
+                                                               range.low, range.high);
+}
+
+template <class Dist>
+STABLELIK_INLINE double pointwise(double lower, double upper, double prediction,
+                                  double scale) noexcept {
+  return derivatives<Dist, 0>(lower, upper, prediction, scale).value;
+}
+
+template <class Dist>
+STABLELIK_INLINE double pointwise(double lower, double upper, double prediction, double scale,
+                                  Truncation range) noexcept {
+  return derivatives<Dist, 0>(lower, upper, prediction, scale, range).value;
+}
+
+}  // namespace censored
+}  // namespace stablelik::STABLELIK_TARGET

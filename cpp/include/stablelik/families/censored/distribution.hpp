@@ -1,0 +1,146 @@
+// The distributions of censored data: a link, and a way from the data to its z.
+#pragma once
+
+#include "stablelik/families/censored/jet.hpp"
+#include "stablelik/links/cloglog.hpp"
+#include "stablelik/links/logit.hpp"
+#include "stablelik/links/probit.hpp"
+
+namespace stablelik::STABLELIK_TARGET {
+
+/// Y = eta + scale * Z, or that for log Y.
+template <class LinkOfZ, bool Logarithmic>
+struct Distribution {
+  using Link = LinkOfZ;
+  static constexpr bool logarithmic = Logarithmic;
+};
+
+struct Normal : Distribution<Probit, false> {
+  static constexpr const char* name = "normal";
+};
+struct Logistic : Distribution<Logit, false> {
+  static constexpr const char* name = "logistic";
+};
+struct Lognormal : Distribution<Probit, true> {
+  static constexpr const char* name = "lognormal";
+};
+struct Loglogistic : Distribution<Logit, true> {
+  static constexpr const char* name = "loglogistic";
+};
+struct Weibull : Distribution<Cloglog, true> {
+  static constexpr const char* name = "weibull";
+};
+
+/// Takes a jet from units of the scale to true derivatives, through eta = log(prediction) if
+/// `OfPrediction`. A derivative that has vanished stays 0 at a prediction of 0.
+template <int Order, bool OfPrediction, class V>
+STABLELIK_STEP void write_derivatives(const Jet<V>& jet, const V& location, const V& scale,
+                                      V* out) noexcept {
+  const V per_scale = 1.0 / scale;
+  const V per_prediction = OfPrediction ? 1.0 / abs(location) : V(1.0);
+  // A prediction above 1 divides with the scale, and one below it last: nothing overflows early.
+  const V early = min(per_prediction, 1.0), late = max(per_prediction, 1.0);
+  const V per_both = OfPrediction ? per_scale * early : per_scale;
+  // Adding 0 turns -0 into 0.
+  const auto by_scale = [&](const V& x) { return mul_add(x, per_scale, 0.0); };
+  const auto by_both = [&](const V& x) { return mul_add(x, per_both, 0.0); };
+  const auto finish = [&](const V& x) { return OfPrediction ? absorbing_product(x, late) : x; };
+  out[1] = finish(by_both(jet.d_eta));
+  out[2] = by_scale(jet.d_scale);
+  if constexpr (Order >= 2) {
+    const V bend = OfPrediction ? by_both(jet.d2_eta) - jet.d_eta * early : by_both(jet.d2_eta);
+    out[3] = finish(finish(by_both(bend)));
+    out[4] = finish(by_scale(by_both(jet.d2_eta_scale)));
+    out[5] = by_scale(by_scale(jet.d2_scale));
+  }
+}
+
+/// The arithmetic between the data's scale and z. If `TakesLog`, the location is exp(eta).
+template <class Dist, bool TakesLog>
+struct Standardizer {
+  using Link = typename Dist::Link;
+  static constexpr bool logarithmic = Dist::logarithmic;
+  static constexpr bool takes_log = TakesLog;
+  /// A lower end at or below this is open.
+  static constexpr double bottom = logarithmic ? 0 : -infinity;
+
+  template <class V, class Require>
+  static STABLELIK_INLINE void check(const V& location, const V& scale, int location_input,
+                                     Require& require) noexcept {
+    if constexpr (takes_log) {
+      require.parameter(location >= 0.0 && location < infinity, location_input,
+                        "must be finite and at least 0 for a distribution of positive values");
+    } else if constexpr (logarithmic) {
+      require.parameter(location < infinity, location_input, "must be finite or -inf");
+    } else {
+      require.parameter(is_finite(location), location_input, "must be finite");
+    }
+    require.parameter(scale > 0.0 && scale < infinity, location_input + 1,
+                      "must be positive and finite");
+  }
+
+  /// z for a y above the bottom.
+  template <class V>
+  static STABLELIK_INLINE V position(const V& y, const V& location, const V& scale) noexcept {
+    if constexpr (takes_log) return log_ratio(y, location) / scale;
+    if constexpr (logarithmic) return log_minus(y, location) / scale;
+    // Only from so large a location can the difference overflow.
+    if (STABLELIK_UNLIKELY(any(abs(location) > 0x1p969))) {
+      const V half = select(abs(location) > 0x1p969, 0.5, 1.0);
+      return (y * half - location * half) / scale / half;
+    }
+    return (y - location) / scale;
+  }
+
+  /// z for an end that may be open.
+  template <class V>
+  static STABLELIK_INLINE V end_position(const V& y, const V& location, const V& scale) noexcept {
+    if constexpr (!logarithmic) return position(y, location, scale);
+    const Mask<V> closed = y > 0.0 && y < infinity;
+    const V open = select(y > 0.0, infinity, -infinity);
+    return select(closed, position<V>(select(closed, y, 1.0), location, scale), open);
+  }
+
+  /// The same, but not finite where the difference overflows.
+  template <class V>
+  static STABLELIK_INLINE V quick_end_position(const V& y, const V& location,
+                                               const V& scale) noexcept {
+    if constexpr (logarithmic) return end_position(y, location, scale);
+    return (y - location) / scale;
+  }
+
+  /// Whether every scale is valid and every z finite, which only a valid end and location give.
+  template <class V>
+  static STABLELIK_INLINE bool are_ordinary(const V& z, const V& scale) noexcept {
+    return all(is_finite(folded_sum(z)) && least(scale) > 0.0 && greatest(scale) < infinity);
+  }
+
+  /// The width in z times the scale, from the raw ends, for bottom < lower <= upper.
+  template <class V>
+  static STABLELIK_INLINE V length(const V& lower, const V& upper) noexcept {
+    if constexpr (logarithmic) return log_ratio(upper, lower);
+    return upper - lower;
+  }
+
+  /// log(dy / dz) at y.
+  template <class V>
+  static STABLELIK_INLINE V log_jacobian(const V& y, const V& scale) noexcept {
+    if constexpr (logarithmic) return log_product(y, scale);
+    return log<V>(scale);
+  }
+
+  /// Writes the value and the derivatives up to `Order` in the location as given and the scale.
+  template <int Order, class V>
+  static STABLELIK_INLINE void write(const Jet<V>& jet, const V& location, const V& scale,
+                                     V* out) noexcept {
+    out[0] = jet.value;
+    if constexpr (Order >= 1) write_derivatives<Order, takes_log>(jet, location, scale, out);
+  }
+};
+
+template <class Dist>
+using GivenEta = Standardizer<Dist, false>;
+template <class Dist>
+using GivenPrediction = Standardizer<Dist, Dist::logarithmic>;
+
+}  // namespace stablelik::STABLELIK_TARGET

@@ -1,0 +1,89 @@
+// The residuals of censored records: their description, and one record's probability and scores.
+#pragma once
+
+#include "stablelik/families/censored.hpp"
+#include "stablelik/families/residuals/scores.hpp"
+
+namespace stablelik::STABLELIK_TARGET::residuals {
+
+using censored::Truncation;
+
+inline constexpr Argument lloq_argument{"lloq", Role::constant, -infinity, "obs.lloq"};
+inline constexpr Argument uloq_argument{"uloq", Role::constant, infinity, "obs.uloq"};
+inline constexpr Signature given_limits =
+    censored::signature_with("prediction", "value", lloq_argument, uloq_argument);
+inline constexpr Signature given_fraction =
+    censored::signature_with("prediction", "value", {"fraction"});
+
+struct Family {
+  template <class Kernels>
+  static void list(Kernels& kernels) {
+    kernels.for_each_distribution([&](auto dist) {
+      using Standard = GivenPrediction<decltype(dist)>;
+      // The truncated term is long, and residuals seldom need it.
+      const auto term = kernels.compiled(TruncatedRecord<Standard, 0>(),
+                                         {"censored", dist.name, "prediction", "0", "truncated"});
+      using Term = std::remove_const_t<decltype(term)>;
+      const auto add = [&](auto model, const char* kind, const Signature& signature) {
+        kernels.add(model, {"residuals", dist.name, kind}, signature);
+      };
+      add(BqlProbability<Standard, false, Term>(), "probability", given_limits);
+      add(BqlProbability<Standard, true, Term>(), "log_probability", given_limits);
+      add(ConditionalScore<Standard, Term>(), "conditional", given_limits);
+      add(QuantileScore<Standard, Term>(), "quantile", given_fraction);
+    });
+  }
+};
+
+/// In Python it is Observations that checks the limit.
+template <class Dist, bool Log>
+struct ProbabilityModel : BqlProbability<typename censored::Form<Dist>::Standard, Log> {
+  template <class V, class Require>
+  static STABLELIK_INLINE void check(const V* in, Require& require) noexcept {
+    require.data(!is_nan(in[6]), 6, "must be a number");
+    BqlProbability<typename censored::Form<Dist>::Standard, Log>::check(in, require);
+  }
+};
+
+template <class Dist>
+using QuantileModel = QuantileScore<typename censored::Form<Dist>::Standard>;
+
+/// Takes {value, value, prediction, scale, lloq, uloq}, which checks the limits as a range.
+template <class Dist, class Standard = typename censored::Form<Dist>::Standard>
+struct ConditionalModel : ResidualShape<Standard, 6> {
+  static constexpr Signature signature{
+      {{"value"}, {"value"}, {"prediction"}, {"scale"}, lloq_argument, uloq_argument}};
+
+  template <class V>
+  static STABLELIK_INLINE void compute(const V* in, V* out) noexcept {
+    const V with_limits[] = {in[0], in[1], in[2], in[3], in[4], in[5], in[4], in[5]};
+    ConditionalScore<Standard>::compute(with_limits, out);
+  }
+};
+
+/// P(Y < lloq) or, with `Log`, its log.
+template <class Dist, bool Log = false>
+STABLELIK_INLINE double bql_probability(double lloq, double prediction, double scale,
+                                        Truncation range = {-infinity, infinity}) noexcept {
+  return value_of<ProbabilityModel<Dist, Log>>(-infinity, infinity, prediction, scale, range.low,
+                                               range.high, lloq);
+}
+
+/// The normal score of the point with `fraction` of the record's probability below it. A uniform
+/// random fraction gives the randomized score.
+template <class Dist>
+STABLELIK_INLINE double quantile(double lower, double upper, double prediction, double scale,
+                                 double fraction,
+                                 Truncation range = {-infinity, infinity}) noexcept {
+  return value_of<QuantileModel<Dist>>(lower, upper, prediction, scale, range.low, range.high,
+                                       fraction);
+}
+
+/// The normal score of a quantified value, given that it lies between its limits.
+template <class Dist>
+STABLELIK_INLINE double conditional(double value, double prediction, double scale, double lloq,
+                                    double uloq = infinity) noexcept {
+  return value_of<ConditionalModel<Dist>>(value, value, prediction, scale, lloq, uloq);
+}
+
+}  // namespace stablelik::STABLELIK_TARGET::residuals

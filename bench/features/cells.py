@@ -36,7 +36,8 @@ def ordinal_row(link: str, verb: str, levels: int | None) -> Feature:
         yield YARDSTICK, lambda: special.log_ndtr(x)
         if verb == "loglik":
             yield NAIVE, lambda: np.log(cdf(ends[level] + eta) - cdf(ends[1:][level] + eta)).sum()
-        yield from floor(eta, level, results=0 if verb == "loglik" else len(sl.links.CELL_FIELDS))
+        fields = vars(sl.ordinal.derivatives(0, [0.0], 0.0))
+        yield from floor(eta, level, results=0 if verb == "loglik" else len(fields))
 
     name = f"ordinal.{verb}, {link}, " + (f"{levels} levels" if levels else "a level per record")
     goals = {(YARDSTICK, 250_000): AIMS[link][verb == "derivatives"] * SHARE_OF_GOAL}

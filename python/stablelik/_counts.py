@@ -10,20 +10,13 @@ from ._model import Inputs, Model
 class Form:
     """A count model, given one kind of parameter, which follows the data among its inputs."""
 
-    def __init__(
-        self, kernels: str, data: tuple[str, ...], parameter: str, deviances_only: bool = False
-    ) -> None:
-        fields = ("value", f"d_{parameter}", f"d2_{parameter}")
-
-        def model(name: str) -> Model:
-            return Model(f"{kernels}/{name}", (*data, parameter), data, fields)
-
-        self.deviance = model("deviance")
-        self.residual = model("residual")
+    def __init__(self, kernels: str, deviances_only: bool = False) -> None:
+        self.deviance = Model(f"{kernels}/deviance")
+        self.residual = Model(f"{kernels}/residual")
         terms = {} if deviances_only else {True: "constant", False: "no-constant"}
         #: By whether the constant is included.
-        self.likelihood = {key: model(f"{name}/{{}}") for key, name in terms.items()}
-        self.slopes = {key: model(f"{name}/{{}}/slopes") for key, name in terms.items()}
+        self.likelihood = {key: Model(f"{kernels}/{name}/{{}}") for key, name in terms.items()}
+        self.slopes = {key: Model(f"{kernels}/{name}/{{}}/slopes") for key, name in terms.items()}
 
     def derivatives(
         self,

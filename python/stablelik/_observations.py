@@ -202,7 +202,7 @@ class Observations:
     def lower(self) -> Floats:
         """Each record's lower end: its value if exact, and -inf if open."""
         if not isinstance(self._lower, np.ndarray) and is_lazy(self._lower):
-            from ._dask import plain_blocks
+            from ._backends.dask import plain_blocks
 
             return cast(Floats, plain_blocks(self._lower))
         return _read_only(self._lower)
@@ -297,7 +297,7 @@ class Observations:
 
 
 def _lazy_state(build: Any, **arguments: Any) -> tuple[Any, ...]:
-    from ._dask import observations_state
+    from ._backends.dask import observations_state
 
     return observations_state(build, **arguments)
 

@@ -46,9 +46,14 @@ def sum(
             return total
     if not is_lazy(x, weights):
         return _checked_sum(x, axis, weights, False)
-    from . import _dask
+    from ._backends import dask
 
-    return _dask.sum(x, axis, weights)
+    return dask.sum(x, weights, lambda ndim: _summed_axes(axis, ndim), sum_with_error)
+
+
+def sum_with_error(x: Any, axis: tuple[int, ...], weights: Any) -> Any:
+    """The sums of an array in memory, and what rounding has left out of them."""
+    return _checked_sum(x, axis, weights, True)
 
 
 def _sum_of_end_axes(x: Any, axis: Any) -> Any:

@@ -30,13 +30,12 @@ __all__ = [
     "unit_deviance",
 ]
 
-_DATA = ("successes", "trials")
-_GIVEN_MEAN = Form("binomial/mean", _DATA, "mean", deviances_only=True)
+_GIVEN_MEAN = Form("binomial/mean", deviances_only=True)
 
 
 @cache
 def _information(link: Link) -> Model:
-    return Model(f"binomial/{link.name}/information", ("trials", "eta"), data=("trials",))
+    return Model(f"binomial/{link.name}/information")
 
 
 def _bind(

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import _core
 from ._arguments import choose
 from ._derivatives import Derivatives
 from ._model import Model
@@ -25,11 +26,6 @@ from ._ufunc import make_ufunc
 
 __all__ = ["Link", "cauchit", "cloglog", "get", "logit", "loglog", "probit"]
 
-CELL_FIELDS = (
-    "value",
-    *("d_lower", "d_upper", "d_shift"),
-    *("d2_lower", "d2_upper", "d2_lower_upper", "d2_lower_shift", "d2_upper_shift", "d2_shift"),
-)
 #: For each ufunc of one argument: its meaning, and an example that holds for every link.
 _FUNCTIONS = {
     "cdf": ("F(x), for any x", "link.cdf(link.ppf(0.25))", "0.25"),
@@ -55,13 +51,16 @@ class Link:
 
     Attributes:
         name: The link's name.
+        variance: The distribution's; for cauchit, that of a normal with the same quartiles.
         cdf, sf, logcdf, logsf, pdf, logpdf, ppf: Ufuncs of one argument, within 8 units.
 
     >>> print(f"{sl.links.logit.logsf(40.0):.12g}")
     -40
     """
 
-    def __init__(self, name: str, formula: str) -> None:
+    def __init__(
+        self, name: str, formula: str, variance: float, mirror: str, alias: str | None
+    ) -> None:
         def ufunc(attribute: str, kernel: str, doc: str) -> np.ufunc:
             return make_ufunc(kernel.format(name), __name__, f"{name}.{attribute}", doc)
 
@@ -73,7 +72,7 @@ class Link:
             )
             return ufunc(attribute, attribute + "/{}", doc)
 
-        self.name = name
+        self.name, self.variance, self._mirror = name, variance, mirror
         self.cdf = function("cdf")
         self.sf = function("sf")
         self.logcdf = function("logcdf")
@@ -86,10 +85,18 @@ class Link:
         self._log_cell = ufunc("_log_cell", "cell_derivatives/{}/0/ends", "The log cell")
         self._log_cell_of_width = ufunc("_log_cell_of_width", "cell_derivatives/{}/0", "The same")
         kernel = f"cell_derivatives/{name}/{{}}"
-        names = ("lower", "upper", "width")
-        self._ends = Model(f"{kernel}/ends", names[:2], (), CELL_FIELDS, any_shape=names)
-        self._of_width = Model(kernel, names, (), CELL_FIELDS, any_shape=names)
-        _BY_NAME[name] = self
+        self._ends = Model(f"{kernel}/ends", any_shape=True)
+        self._of_width = Model(kernel, any_shape=True)
+        _BY_NAME[name] = _BY_NAME[alias or name] = self
+
+    @property
+    def mirror(self) -> "Link":
+        """The link 1 - F(-x), which is this one if it is symmetric.
+
+        >>> sl.links.loglog.mirror
+        stablelik.links.cloglog
+        """
+        return _BY_NAME[self._mirror]
 
     def cell(self, lower: ArrayLike, upper: ArrayLike, width: ArrayLike | None = None) -> Any:
         """F(upper) - F(lower), for lower <= upper, within 8 units. Either end may be infinite.
@@ -144,12 +151,13 @@ class Link:
         return self.name
 
 
-logit = Link("logit", "1 / (1 + exp(-x))")
-probit = Link("probit", "Φ(x)")
-loglog = Link("loglog", "exp(-exp(-x))")
-cloglog = Link("cloglog", "1 - exp(-exp(x))")
-cauchit = Link("cauchit", "1/2 + atan(x) / π")
-_BY_NAME.update(logistic=logit, cauchy=cauchit)
+# Every link in the catalogue is an attribute of this module. Type checkers learn of them here.
+logit: Link
+probit: Link
+loglog: Link
+cloglog: Link
+cauchit: Link
+globals().update({each["name"]: Link(**each) for each in _core.links})
 
 
 def get(link: "Link | str") -> Link:

@@ -12,22 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import check_aligned, check_shapes, is_lazy
+from ._distributions import distribution_name
 from ._errors import DomainError
 from ._model import Inputs, Model
 from ._observations import Observations
 from ._random import LEAST_FRACTION, derived_seed, draw_fractions
-from .censored._likelihood import distribution_name
-from .censored._truncation import TruncatedModel, Truncation, read_truncation
+from ._truncation import TruncatedModel, Truncation, read_truncation
 
 __all__ = ["bql_probability", "conditional", "quantile", "randomized"]
 
-_RECORD_INPUTS = ("obs.lower", "obs.upper", "prediction", "scale", "truncation[0]", "truncation[1]")
-_OWN_INPUTS = {
-    "probability": ("obs.lloq",),
-    "log_probability": ("obs.lloq",),
-    "conditional": ("obs.lloq", "obs.uloq"),
-    "quantile": ("fraction",),
-}
 _NEEDS_LIMITS = (
     "{} needs the limits of the quantified records too: build obs with "
     "sl.Observations.from_limits(values, lloq=..., below=...)"
@@ -53,10 +46,11 @@ def bql_probability(
     >>> sl.residuals.bql_probability(obs, [2.0, 1.0], 0.5).round(5)
     array([0.02275, 0.5    ])
     """
-    inputs = _record_inputs(obs, prediction, scale, truncation)
+    model = _model(dist, "log_probability" if log else "probability")
+    inputs = _record_inputs(model, obs, prediction, scale, truncation)
     if obs.lloq is None:
         raise DomainError(_NEEDS_LIMITS.format("bql_probability"))
-    return _model(dist, "log_probability" if log else "probability").pointwise((*inputs, obs.lloq))
+    return model.pointwise((*inputs, obs.lloq))
 
 
 def conditional(
@@ -79,10 +73,11 @@ def conditional(
     >>> sl.residuals.conditional(obs, 1.5, 0.4, dist="lognormal").round(4)
     array([0.4531,    nan,   -inf])
     """
-    inputs = _record_inputs(obs, prediction, scale, truncation)
+    model = _model(dist, "conditional")
+    inputs = _record_inputs(model, obs, prediction, scale, truncation)
     if obs.lloq is None:
         raise DomainError(_NEEDS_LIMITS.format("conditional"))
-    return _model(dist, "conditional").pointwise((*inputs, obs.lloq, obs.uloq))
+    return model.pointwise((*inputs, obs.lloq, obs.uloq))
 
 
 def quantile(
@@ -103,8 +98,9 @@ def quantile(
     >>> sl.residuals.quantile(obs, 0.0, 1.0).round(4).tolist()
     [-0.6745, 1000.0]
     """
-    inputs = _record_inputs(obs, prediction, scale, truncation, fraction)
-    return _model(dist, "quantile").pointwise((*inputs, fraction))
+    model = _model(dist, "quantile")
+    inputs = _record_inputs(model, obs, prediction, scale, truncation, fraction)
+    return model.pointwise((*inputs, fraction))
 
 
 def randomized(
@@ -129,10 +125,11 @@ def randomized(
     array([[-40.05,   1.  ],
            [-40.03,   1.  ]])
     """
-    inputs = _record_inputs(obs, prediction, scale, truncation)
+    model = _model(dist, "quantile")
+    inputs = _record_inputs(model, obs, prediction, scale, truncation)
     shape = obs.shape
     if not all(isinstance(each, float) or np.shape(each) == shape for each in inputs[2:]):
-        shape = check_shapes(zip(_RECORD_INPUTS, map(np.shape, inputs), strict=True))
+        shape = check_shapes(zip(model.names, map(np.shape, inputs), strict=False))
     if repeats is not None:
         if operator.index(repeats) < 0:
             raise DomainError(f"repeats is {repeats}: it must be at least 0")
@@ -144,23 +141,21 @@ def randomized(
         fractions = np.maximum(generator.random(shape), LEAST_FRACTION)
     else:
         fractions = draw_fractions(rng, shape)
-    return _model(dist, "quantile").pointwise((*inputs, fractions))
+    return model.pointwise((*inputs, fractions))
 
 
 @cache
 def _model(dist: str, kind: str) -> Model:
-    names = (*_RECORD_INPUTS, *_OWN_INPUTS[kind])
-    return TruncatedModel(f"residuals/{distribution_name(dist)}/{kind}", names, data=names[:2])
+    return TruncatedModel(f"residuals/{distribution_name(dist)}/{kind}")
 
 
 def _record_inputs(
-    obs: Observations, prediction: Any, scale: Any, truncation: Any, fraction: Any = None
+    model: Model, obs: Observations, prediction: Any, scale: Any, truncation: Any, *own: Any
 ) -> Inputs:
     if not isinstance(obs, Observations):
         raise TypeError("obs must be sl.Observations; exact values y are sl.Observations(y, y)")
     ends = (-np.inf, np.inf) if truncation is None else read_truncation(truncation)
     inputs = (obs.lower, obs.upper, prediction, scale, *ends)
     if obs._index is not None:
-        named = zip(_RECORD_INPUTS, inputs, strict=True)
-        check_aligned([("obs", obs), *named, ("fraction", fraction)])
+        check_aligned([("obs", obs), *zip(model.names, (*inputs, *own), strict=False)])
     return inputs

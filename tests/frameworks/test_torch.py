@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from test_autodiff import CASES, LARGE_COUNTS, OBS, exact
 
 import stablelik as sl
-from stablelik._autodiff import calls
+from stablelik import _framework_calls as calls
 
 torch = need("torch")
 slt = need("stablelik.torch")

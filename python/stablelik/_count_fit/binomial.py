@@ -12,12 +12,12 @@ from .._errors import DomainError
 from .._fit import Flags, Floats, Settings, read_inputs, serial_blas, stretch_for_groups
 from .shared import CountFit, CountProblem, count_outcomes, read_counts
 
-GIVEN_P = Form("binomial/p", ("successes", "trials"), "p")
+GIVEN_P = Form("binomial/p")
 
 
 @cache
 def given_eta(link: str) -> Form:
-    return Form(f"binomial/{link}", ("successes", "trials"), "eta")
+    return Form(f"binomial/{link}")
 
 
 class BinomialProblem(CountProblem):

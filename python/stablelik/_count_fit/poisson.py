@@ -10,8 +10,8 @@ from .._counts import Form
 from .._fit import Flags, Floats, Settings, read_inputs, serial_blas
 from .shared import CountFit, CountProblem, count_outcomes, read_counts
 
-GIVEN_MEAN = Form("poisson/mean", ("counts",), "mean")
-GIVEN_ETA = Form("poisson/eta", ("counts",), "eta")
+GIVEN_MEAN = Form("poisson/mean")
+GIVEN_ETA = Form("poisson/eta")
 
 
 class PoissonProblem(CountProblem):

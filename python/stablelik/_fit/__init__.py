@@ -20,7 +20,7 @@ from ._columns import (
 )
 from ._dense import cholesky, interruptible, inverse_root, product
 from ._design import Design, Encoder, read_design
-from ._grouping import LINK_VARIANCES, NO_SPREAD, Grouping, stretch_for_groups
+from ._grouping import NO_SPREAD, Grouping, stretch_for_groups
 from ._inputs import Inputs, read_inputs
 from ._linear import LinearPredictor
 from ._newton import DensePoint, Problem, Settings, Stop, ascent_direction, maximize
@@ -45,7 +45,6 @@ from ._tests import LikelihoodRatio, likelihood_ratio
 
 __all__ = [
     "BLANKS",
-    "LINK_VARIANCES",
     "MOVING",
     "NO_SPREAD",
     "Basis",

@@ -7,20 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from .. import _core
+from .. import _core, links
 from ._columns import Floats, Indices
 
 MAX_NODES = 255
 #: A standard deviation this small, in units of eta or of the scale, has converged to 0.
 NO_SPREAD = 1e-7
-# The variance of each link's distribution; for the Cauchy, that of a normal with its quartiles.
-LINK_VARIANCES = {
-    "logit": math.pi**2 / 3,
-    "probit": 1.0,
-    "loglog": math.pi**2 / 6,
-    "cloglog": math.pi**2 / 6,
-    "cauchit": 2.2,
-}
 
 
 @dataclass(frozen=True)
@@ -82,9 +74,9 @@ class Grouping:
 def stretch_for_groups(variance: float, link: str) -> tuple[float, float]:
     """How much larger a link's coefficients are given the groups, and the standard deviation then,
     if a fit without groups suggests this variance."""
-    share = min(max(variance / LINK_VARIANCES[link], 0.003), 0.8)
+    share = min(max(variance / links.get(link).variance, 0.003), 0.8)
     stretch = 1 / math.sqrt(1 - share)
-    return stretch, stretch * math.sqrt(share * LINK_VARIANCES[link])
+    return stretch, stretch * math.sqrt(share * links.get(link).variance)
 
 
 @cache

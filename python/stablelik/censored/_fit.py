@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from .._distributions import distribution_name
 from .._errors import DomainError
 from .._fit import Settings, count_records, read_inputs, serial_blas
 from .._observations import Observations
+from .._truncation import read_truncation
 from ._fit_records import read_records
 from ._fit_result import CensoredFit
-from ._likelihood import distribution_name
-from ._truncation import read_truncation
 
 
 @serial_blas

@@ -25,10 +25,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from .. import _core
+from .. import _core, links
+from .._distributions import DISTRIBUTIONS
 from .._errors import DomainError
 from .._fit import (
-    LINK_VARIANCES,
     DensePoint,
     Flags,
     Floats,
@@ -38,7 +38,7 @@ from .._fit import (
     stretch_for_groups,
 )
 from ._fit_causes import Censored, flat_cause, scale_cause
-from ._likelihood import LINKS, LOGARITHMIC, _model
+from ._likelihood import _model
 
 _EPSILON = 2.0**-52
 _NORMAL = NormalDist()
@@ -75,7 +75,8 @@ class CensoredProblem(Censored):
 
     def describe(self) -> None:
         dist, inputs = self.choice, self.inputs
-        self.truncated, self.is_location = len(self.outcome) > 2, not LOGARITHMIC[dist]
+        self.truncated = len(self.outcome) > 2
+        self.is_location = not DISTRIBUTIONS[dist].logarithmic
         self.model = _model(dist, "eta", self.truncated)
         survey = self._survey(inputs.weights).survey()
         if (index := survey["first_impossible"]) < len(inputs.rows):
@@ -87,7 +88,7 @@ class CensoredProblem(Censored):
         self.counts = {
             kind: count for kind, count in zip(_KINDS, survey["counts"], strict=True) if count
         }
-        is_normal = LINKS[dist] == "probit" and not self.truncated
+        is_normal = DISTRIBUTIONS[dist].link.name == "probit" and not self.truncated
         self._is_mostly_least_squares = is_normal and survey["exact_weight"] > self.total_weight / 3
 
         # Beyond these two values no record says more than "further out", however far its bounds.
@@ -133,9 +134,9 @@ class CensoredProblem(Censored):
             variance = squares - float(self.padded(correction).dot(sums[:-1]))
             if variance > 1e-10 * squares:
                 break
-        link = LINKS[self.choice]
+        link = DISTRIBUTIONS[self.choice].link.name
         floor = 8 * self._rounding(coef) / _COARSEST_RESOLUTION
-        scale = math.sqrt(max(variance, 0.0) / gram.item(0) / LINK_VARIANCES[link])
+        scale = math.sqrt(max(variance, 0.0) / gram.item(0) / links.get(link).variance)
         scale = max(scale, floor) if "exact" in self.counts or scale > floor else 1.0
         if self.intercept and link == "cloglog":  # the mean of Z is −γ
             coef[0] += np.euler_gamma * scale
@@ -164,7 +165,7 @@ class CensoredProblem(Censored):
         return np.array([*coef.tolist(), scale])
 
     def guess_groups(self, parameters: Floats, variance: float) -> Floats:
-        stretch, group_sd = stretch_for_groups(variance, LINKS[self.choice])
+        stretch, group_sd = stretch_for_groups(variance, DISTRIBUTIONS[self.choice].link.name)
         scale = self.smoothness(parameters) / stretch
         return np.append(parameters[self.coef], [scale, scale * group_sd])
 
@@ -192,7 +193,7 @@ class CensoredProblem(Censored):
     @property
     def _ridge(self) -> str | None:
         """The link, if the steps are to follow the ridge of its truncated distribution."""
-        link = LINKS[self.choice]
+        link = DISTRIBUTIONS[self.choice].link.name
         return link if self.truncated and link in _END_OF_RIDGE else None
 
     @property

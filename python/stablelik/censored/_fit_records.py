@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from .._distributions import DISTRIBUTIONS
 from .._errors import DomainError
 from .._fit import Floats, Rows, refuse_column_name, to_numbers
 from .._observations import Observations
 from .._ties import within_rounding
-from ._likelihood import LOGARITHMIC, loglik
-from ._truncation import meet_records
+from .._truncation import meet_records
+from ._likelihood import loglik
 
 
 def read_records(
@@ -25,7 +26,7 @@ def read_records(
         loglik(obs, eta=0.0, scale=1.0, dist=dist, truncation=limits)
 
     # The likelihood takes these as open-ended, so they would be fitted as if they said nothing.
-    if LOGARITHMIC[dist] and obs.lower.min() < 0:
+    if DISTRIBUTIONS[dist].logarithmic and obs.lower.min() < 0:
         is_negative = obs.above & (obs.lower < 0)
         _refuse(obs, rows, is_negative, f"is a negative duration, and a {dist} outcome is positive")
     if limits is not None:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import links, residuals
+from .. import residuals
+from .._distributions import DISTRIBUTIONS
 from .._errors import DomainError
 from .._fit import (
     Floats,
@@ -21,11 +22,10 @@ from .._fit import (
     serial_blas,
 )
 from .._observations import Observations
+from .._truncation import read_truncation
 from ._fit_problem import CensoredProblem
 from ._fit_records import read_limit
-from ._likelihood import LINKS, LOGARITHMIC
 from ._means import limited_mean
-from ._truncation import read_truncation
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -90,7 +90,7 @@ class CensoredFit(RegressionFit):
         """
         problem, eta = self._fitted_eta("residuals")
         lower, upper, *limits = problem.outcome.values()
-        prediction = np.exp(eta) if LOGARITHMIC[self.dist] else eta
+        prediction = np.exp(eta) if DISTRIBUTIONS[self.dist].logarithmic else eta
         options: dict[str, Any] = {"dist": self.dist, "truncation": limits or None, "rng": rng}
         scores = residuals.randomized(
             Observations(lower, upper), prediction, self.scale, repeats=repeats, **options
@@ -110,7 +110,7 @@ class CensoredFit(RegressionFit):
         array([0.898, 5.763])
         """
         eta = self.predict_eta(X, offset=offset, groups=groups)
-        return np.exp(eta) if LOGARITHMIC[self.dist] else eta
+        return np.exp(eta) if DISTRIBUTIONS[self.dist].logarithmic else eta
 
     def predict_mean(
         self,
@@ -135,7 +135,9 @@ class CensoredFit(RegressionFit):
             read_limit("limits", end, Rows(len(eta))) for end in read_truncation(limits, "limits")
         )
         if not (
-            (low <= high) & (low < np.inf) & (high > (0 if LOGARITHMIC[self.dist] else -np.inf))
+            (low <= high)
+            & (low < np.inf)
+            & (high > (0 if DISTRIBUTIONS[self.dist].logarithmic else -np.inf))
         ).all():
             raise DomainError(
                 "limits must be (low, high) in order, and leave values that Y can take."
@@ -153,9 +155,9 @@ class CensoredFit(RegressionFit):
         >>> result.predict_quantile([5], [0.25, 0.5]).round(3)
         array([[5.175, 5.763]])
         """
-        spread = self.scale * getattr(links, LINKS[self.dist]).ppf(read_probabilities(q))
+        spread = self.scale * DISTRIBUTIONS[self.dist].link.ppf(read_probabilities(q))
         quantiles: Floats = np.add.outer(self.predict_eta(X, offset=offset, groups=groups), spread)
-        return np.exp(quantiles) if LOGARITHMIC[self.dist] else quantiles
+        return np.exp(quantiles) if DISTRIBUTIONS[self.dist].logarithmic else quantiles
 
     def predict_survival(self, X: Any, y: Any, *, offset: Any = None, groups: Any = None) -> Floats:
         """P(Y > y) before censoring and truncation: a row per record, a column per y.
@@ -168,10 +170,10 @@ class CensoredFit(RegressionFit):
         array([[0.813, 0.4  ]])
         """
         values = read_thresholds(y).astype(np.float64)
-        if LOGARITHMIC[self.dist]:
+        if DISTRIBUTIONS[self.dist].logarithmic:
             values = np.log(values, out=np.full(values.shape, -np.inf), where=values > 0)
         z = np.add.outer(-self.predict_eta(X, offset=offset, groups=groups), values) / self.scale
-        survival: Floats = getattr(links, LINKS[self.dist]).sf(z)
+        survival: Floats = DISTRIBUTIONS[self.dist].link.sf(z)
         return survival
 
     def summary(self, level: float = 0.95) -> Summary:
@@ -189,7 +191,7 @@ class CensoredFit(RegressionFit):
         scale = [self.scale, self.scale_se, self.scale / factor, self.scale * factor]
         estimate, error, lower, upper = map(format_number, scale)
         row = ["(scale)", estimate, error, "", "", lower, upper]
-        notes = ["The coefficients act on log Y."] if LOGARITHMIC[self.dist] else []
+        notes = ["The coefficients act on log Y."] if DISTRIBUTIONS[self.dist].logarithmic else []
         title = f"Censored regression: {self.dist}{', truncated' if self.truncated else ''}"
         return self._summary(title, level, f" ({kinds})", [], [row], notes)
 

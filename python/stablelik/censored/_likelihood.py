@@ -6,47 +6,18 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._arguments import check_aligned, choose
+from .._arguments import check_aligned
 from .._derivatives import Derivatives
+from .._distributions import distribution_name
 from .._model import Inputs, Invalid, Model
 from .._observations import Observations
-from ._truncation import TruncatedModel, Truncation, read_truncation
-
-#: Whether each distribution is one of log y.
-LOGARITHMIC = {
-    "normal": False,
-    "logistic": False,
-    "lognormal": True,
-    "loglogistic": True,
-    "weibull": True,
-}
-#: The distribution of Z in each family.
-LINKS = {
-    "normal": "probit",
-    "logistic": "logit",
-    "lognormal": "probit",
-    "loglogistic": "logit",
-    "weibull": "cloglog",
-}
-
-
-def distribution_name(dist: object) -> str:
-    """The distribution's name in lower case."""
-    return choose("dist", dist, {name: name for name in LOGARITHMIC})
+from .._truncation import TruncatedModel, Truncation, read_truncation
 
 
 @cache
 def _model(dist: str, location: str, truncated: bool) -> Model:
-    ends = ("obs.lower", "obs.upper")
-    limits = ("truncation[0]", "truncation[1]") if truncated else ()
-    first = (f"d_{location}", "d_scale")
-    second = (f"d2_{location}", f"d2_{location}_scale", "d2_scale")
-    return (TruncatedModel if truncated else Model)(
-        f"censored/{distribution_name(dist)}/{location}/{{}}" + "/truncated" * truncated,
-        (*ends, location, "scale", *limits),
-        data=ends,
-        fields=("value", *first, *second),
-    )
+    kernel = f"censored/{distribution_name(dist)}/{location}/{{}}"
+    return TruncatedModel(f"{kernel}/truncated") if truncated else Model(kernel)
 
 
 def _bind(
@@ -162,7 +133,7 @@ def derivatives(
     They are ``d_prediction``, ``d_scale``, ``d2_prediction``, ``d2_prediction_scale`` and
     ``d2_scale``, with ``eta`` for ``prediction`` if that was given; ``fields`` names just those
     wanted. They are within 64 units, and under truncation within 1e-11 × max(1, size) once
-    multiplied by scale^order.
+    multiplied by scale^order and, in a log family, by the prediction for each derivative in it.
 
     >>> terms = sl.censored.derivatives(sl.Observations(-np.inf, 0.0), 40.0, 1.0)
     >>> print(f"{terms.d_prediction:.10g} {terms.d2_prediction:.10g}")

@@ -5,20 +5,20 @@ import math
 import numpy as np
 
 from .. import links, special
+from .._distributions import DISTRIBUTIONS
 from .._fit import Floats
-from ._likelihood import LINKS, LOGARITHMIC
 
 
 def limited_mean(dist: str, eta: Floats, scale: float, low: Floats, high: Floats) -> Floats:
     """E[min(max(Y, low), high)], for limits that may be infinite."""
-    if not LOGARITHMIC[dist]:
+    if not DISTRIBUTIONS[dist].logarithmic:
         # From the point of the range that is nearest to eta, the tail beyond the lower end is
         # added and that beyond the upper taken away. Neither is large, so nothing cancels.
         tail = _normal_tail if dist == "normal" else lambda z: special.log1pexp(-z)
         beyond_low, beyond_high = (tail(np.abs(end - eta) / scale) for end in (low, high))
         return np.asarray(np.clip(eta, low, high) + scale * (beyond_low - beyond_high))
 
-    link = links.get(LINKS[dist])
+    link = DISTRIBUTIONS[dist].link
     with np.errstate(divide="ignore"):
         first, last = ((np.log(np.maximum(end, 0)) - eta) / scale for end in (low, high))
     at_ends = np.maximum(low, 0) * link.cdf(first) + np.where(high < np.inf, high, 0) * link.sf(

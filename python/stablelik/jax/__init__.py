@@ -11,7 +11,7 @@ from typing import Any
 
 import jax
 
-from .._autodiff import calls
+from .. import _framework_calls as calls
 from .._observations import Observations
 from ..links import Link
 from ._evaluate import evaluate

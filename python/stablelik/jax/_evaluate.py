@@ -10,8 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from .._arguments import as_array
-from .._autodiff.calls import Call
-from .._autodiff.formula import Formula, Operations
+from .._backends.autodiff import Formula, Operations
+from .._framework_calls import Call
 from .._observations import Observations
 from ._fields import fields_primitive
 

@@ -17,7 +17,7 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from .. import _core
-from .._autodiff.formula import Field, Formula
+from .._backends.autodiff import Field, Formula
 from ._product import batch_first, chain_product
 
 if _core.xla_handler is None:

@@ -10,7 +10,6 @@ from .. import links
 from .._fit import Floats
 from ._crossing import row_chunks
 from ._records import Indices
-from ._start import MIRROR_LINKS
 
 # Every link is analytic within 1 of the real line, so on a unit interval of eta this many
 # Chebyshev points give the mean to rounding.
@@ -100,7 +99,7 @@ class Curves:
 
     def quantile_levels(self, q: Floats) -> Indices:
         """For each q, the lowest level with P(Y <= level) >= q."""
-        mirror = getattr(links, MIRROR_LINKS.get(self.link_name, self.link_name))
+        mirror = links.get(self.link_name).mirror
         # That level is the number of ends above F⁻¹(1 − q).
         limits = _QUANTILE_SLACK - mirror.ppf(q) - self.eta[:, np.newaxis]
         if not self.scores.shape[1]:

@@ -1,8 +1,8 @@
 """The log-likelihood of ordinal records, its total and its derivatives."""
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,22 +14,22 @@ from .._derivatives import Derivatives
 from .._errors import DomainError
 from .._model import Inputs, Invalid, Model
 from .._sum import sum as compensated_sum
+from .._sum import sum_with_error
 from ..links import Link
 
-_FIELDS = tuple(field.replace("shift", "eta") for field in links.CELL_FIELDS)
 _NO_INTERCEPTS = np.zeros(1)
+
+
+class _OrdinalModel(Model):
+    def _always_valid(self, inputs: Inputs) -> Inputs:
+        """The one `highest` that suits every level is the number of intercepts."""
+        level, _, *others = self.signature.always_valid
+        return level, inputs[4], *others
 
 
 @cache
 def _model(link: Link | str, with_effects: bool) -> Model:
-    effects = ("effect_lower", "effect_upper") if with_effects else ()
-    return Model(
-        f"ordinal/{links.get(link).name}/{{}}" + "/effects" * with_effects,
-        ("level", "highest", "eta", "intercepts", "the number of intercepts", *effects),
-        data=("level", "highest"),
-        fields=_FIELDS,
-        any_shape=("intercepts",),
-    )
+    return _OrdinalModel(f"ordinal/{links.get(link).name}/{{}}" + "/effects" * with_effects)
 
 
 def _row_starts(intercepts: Any, record_axes: int, invalid: str) -> Any:
@@ -204,11 +204,13 @@ def gradient(
     has_draws = terms.value.ndim > record_axes
     arrays = (*inputs[:2], terms.d_lower, terms.d_upper)
     if is_lazy(terms.value):
-        from .. import _dask
+        from .._backends import dask
 
-        d_intercepts = _dask.intercept_gradient(arrays, record_axes, inputs[4])
+        blocks = dask.Blocks(zip(("level", "highest", "d_lower", "d_upper"), arrays, strict=True))
+        function = partial(_intercept_gradient, record_axes, inputs[4])
+        d_intercepts = dask.sum_of_vectors(blocks, function, record_axes, inputs[4], sum_with_error)
     else:
-        d_intercepts = _intercept_gradient(arrays, record_axes, inputs[4])
+        d_intercepts = _intercept_gradient(record_axes, inputs[4], *arrays)
     return Derivatives(
         value=compensated_sum(
             terms.value, axis=tuple(range(-record_axes, 0)) if has_draws else None
@@ -218,7 +220,7 @@ def gradient(
     )
 
 
-def _intercept_gradient(arrays: Sequence[Any], record_axes: int, count: int) -> Floats:
+def _intercept_gradient(record_axes: int, count: int, *arrays: Any) -> Floats:
     """From the records' level, highest, d_lower and d_upper."""
     shape = np.shape(arrays[-1])
     leading = shape[: len(shape) - record_axes]

@@ -5,11 +5,9 @@ import math
 import numpy as np
 
 from .. import links
-from .._fit import LINK_VARIANCES, Floats, Grouping, Start, stretch_for_groups
+from .._fit import Floats, Grouping, Start, stretch_for_groups
 from ._coordinates import Coordinates
 from ._records import Records
-
-MIRROR_LINKS = {"loglog": "cloglog", "cloglog": "loglog"}
 
 
 def level_weights(records: Records) -> tuple[Floats, Floats]:
@@ -43,7 +41,7 @@ def marginal_intercepts(records: Records) -> Floats:
         mass = reaching * np.append(mass[:-1] / (survivors + mass[:-1]), 1.0)
     below, above = np.add.accumulate(mass), np.add.accumulate(mass[::-1])[::-1]
     middle = int(below.searchsorted(below[-1] / 2))
-    mirror = getattr(links, MIRROR_LINKS.get(records.link, records.link))
+    mirror = links.get(records.link).mirror
     low = -mirror.ppf(below[:middle] / below[-1])
     return np.concatenate([low, getattr(links, records.link).ppf(above[middle + 1 :] / above[0])])
 
@@ -56,7 +54,7 @@ def default_start(records: Records, coef: Floats | None = None) -> Floats:
         parameters[records.coef_slice] = coef
         eta = records.x[:, : records.n_x] @ coef + (0 if eta is None else eta)
     variance = 0 if eta is None else np.average(eta**2, weights=records.weights)
-    stretch = math.sqrt(1 + variance / LINK_VARIANCES[records.link])
+    stretch = math.sqrt(1 + variance / links.get(records.link).variance)
     parameters[: records.n_intercepts] = stretch * marginal_intercepts(records)
     return parameters
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from .. import residuals, special
 from .._arguments import Floats, check_aligned
+from .._distributions import DISTRIBUTIONS
 from .._errors import DomainError
 from .._observations import Observations
-from ..censored._likelihood import LOGARITHMIC
 from ._figure import BLUE, GREEN, PURPLE, VERMILION, new_figure, plain
 from ._marks import Abscissa, Group, binned_quantiles, draw_groups, draw_rug, read_abscissa
 
@@ -103,7 +103,7 @@ def censored_diagnostics(
         against = np.broadcast_to(np.asarray(prediction, np.float64), obs.lower.shape)
         xlabel = xlabel or ("prediction" if label is None else f"{label} prediction")
         if log_x is None:
-            log_x = LOGARITHMIC[dist.lower()] and bool(against.min() > 0)
+            log_x = DISTRIBUTIONS[dist.lower()].logarithmic and bool(against.min() > 0)
     records = _classify(obs, read_abscissa(against, len(obs.lower), xlabel, bool(log_x)))
 
     has_limits = obs.lloq is not None

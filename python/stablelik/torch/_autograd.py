@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
-from .._autodiff.formula import Field, Formula
+from .._backends.autodiff import Field, Formula, formula_of
 from ._operator import chain_product, run
 
 
@@ -32,7 +32,7 @@ class Request:
 
     def run(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         _, wanted = self.formula.select(self.fields)
-        results: list[Tensor] = run(self.formula.text, wanted, self.dtype, tensors)
+        results: list[Tensor] = run(self.formula.kernel, wanted, self.dtype, tensors)
         return results
 
 
@@ -87,14 +87,14 @@ class Fields(torch.autograd.Function):
 
 @torch.library.impl("stablelik::run", "Autograd")
 def _run_in_graph(
-    text: str, wanted: int, dtype: torch.dtype, tensors: list[Tensor]
+    name: str, wanted: int, dtype: torch.dtype, tensors: list[Tensor]
 ) -> list[Tensor]:
     """The operator's derivatives, for an exported graph, which holds no Function."""
-    formula = Formula.from_text(text)
+    formula = formula_of(name)
     moves = torch.is_grad_enabled() and any(x.requires_grad for x in tensors)
     if not (moves or any(forward_ad.unpack_dual(x).tangent is not None for x in tensors)):
         with torch._C._AutoDispatchBelowAutograd():
-            results: list[Tensor] = run(text, wanted, dtype, tensors)
+            results: list[Tensor] = run(name, wanted, dtype, tensors)
         return results
     if len(tensors) == len(formula.names):
         raise NotImplementedError("this graph was traced without stablelik's derivatives")

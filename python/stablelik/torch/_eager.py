@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._autodiff.formula import Formula
+from .._backends.autodiff import Formula
 from .._sum import sum as compensated_sum
 from ..ordinal._likelihood import _intercept_gradient as by_intercept
 from ._autograd import is_transformed
@@ -168,7 +168,7 @@ def _scaled(factor: Any, slope: Any) -> Any:
 
 def _intercept_gradient(level: Any, highest: Any, d_lower: Any, d_upper: Any, count: int) -> Any:
     arrays = (x.numpy(force=True) if isinstance(x, Tensor) else x for x in (level, highest))
-    return by_intercept((*arrays, d_lower, d_upper), d_upper.ndim, count)
+    return by_intercept(d_upper.ndim, count, *arrays, d_lower, d_upper)
 
 
 def _general_gradients(plan: _Plan, given: list[Any], cotangent: Tensor) -> dict[int, Tensor]:

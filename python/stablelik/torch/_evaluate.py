@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._autodiff import calls
+from .. import _framework_calls as calls
 from .._observations import Observations
 from ..links import Link
 from ._eager import evaluate_plain

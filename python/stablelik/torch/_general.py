@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from .._arguments import as_array
-from .._autodiff.formula import Formula, Operations
+from .._backends.autodiff import Formula, Operations
 from ._autograd import Fields, Request, is_transformed
 
 

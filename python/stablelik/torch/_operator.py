@@ -10,12 +10,12 @@ from torch import Tensor
 
 from .. import _core
 from .._arguments import bad_entry, own_index
-from .._autodiff.formula import Formula
+from .._backends.autodiff import Formula, formula_of
 from .._ufunc import make_ufunc
 from ..ordinal._likelihood import _NO_INTERCEPTS, _row_starts
 
-# `formula` is a Formula's text, and `wanted` has a bit for each output. The tensors are the inputs
-# and then, if there may be derivatives, the handles.
+# `formula` is a Formula's `kernel`, and `wanted` has a bit for each output. The tensors are the
+# inputs and then, if there may be derivatives, the handles.
 torch.library.define(
     "stablelik::run", "(str formula, int wanted, ScalarType dtype, Tensor[] tensors) -> Tensor[]"
 )
@@ -47,14 +47,14 @@ def run_on_arrays(
 
 
 @cache
-def _read_request(text: str, wanted: int) -> tuple[Formula, object]:
-    formula = Formula.from_text(text)
+def _read_request(name: str, wanted: int) -> tuple[Formula, object]:
+    formula = formula_of(name)
     return formula, find_kernel(formula.select(formula.fields_in(wanted))[0])
 
 
 @torch.library.impl("stablelik::run", "cpu")
-def _run(text: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]) -> list[Tensor]:
-    formula, kernel = _read_request(text, wanted)
+def _run(name: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]) -> list[Tensor]:
+    formula, kernel = _read_request(name, wanted)
     arrays = [tensor.numpy(force=True) for tensor in tensors[: len(formula.names)]]
     results = run_on_arrays(formula, kernel, wanted, arrays, checked=True)
     if results is None:
@@ -64,9 +64,9 @@ def _run(text: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]) 
 
 @torch.library.register_fake("stablelik::run")
 def _describe_results(
-    text: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]
+    name: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]
 ) -> list[Tensor]:
-    table = Formula.from_text(text).table
+    table = formula_of(name).table
     shapes = (x.shape[:-1] if at == table else x.shape for at, x in enumerate(tensors))
     shape = torch.broadcast_shapes(*shapes)
     return [tensors[0].new_empty(shape, dtype=dtype) for _ in range(wanted.bit_count())]
@@ -74,10 +74,10 @@ def _describe_results(
 
 @torch.library.register_vmap("stablelik::run")
 def _run_batch(
-    _: Any, batch_axes: Any, text: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]
+    _: Any, batch_axes: Any, name: str, wanted: int, dtype: torch.dtype, tensors: Sequence[Tensor]
 ) -> tuple[list[Tensor], list[int]]:
-    batch = _batch_first(tensors, batch_axes[-1], Formula.from_text(text).table)
-    results = run(text, wanted, dtype, batch)
+    batch = _batch_first(tensors, batch_axes[-1], formula_of(name).table)
+    results = run(name, wanted, dtype, batch)
     return results, [0] * len(results)
 
 

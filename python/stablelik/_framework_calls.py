@@ -1,33 +1,30 @@
-"""Each public function's arguments as a formula and its inputs."""
+"""The arguments of each function in stablelik.jax and stablelik.torch, as a formula and its
+inputs."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .. import binomial, links, poisson
-from .._arguments import check_aligned
-from .._model import Inputs, Model
-from .._observations import Observations
-from ..censored import _likelihood as censored
-from ..links import Link
-from ..ordinal import _likelihood as ordinal
-from .formula import Formula, Operations
+from . import binomial, links, poisson
+from ._arguments import check_aligned
+from ._backends.autodiff import Formula, Operations, formula_of
+from ._model import Inputs
+from ._observations import Observations
+from .censored import _likelihood as censored
+from .links import Link
+from .ordinal import _likelihood as ordinal
 
 Call = tuple[Formula, Inputs]
 
-_formula = cache(Formula)
-_LOG_NDTR = Formula("log_ndtr/{}", ("x",), ("value", "d_x", "d2_x"), ("x",), ("x",))
-
 
 def log_ndtr(x: Any) -> Call:
-    return _LOG_NDTR, (x,)
+    return formula_of("log_ndtr/{}"), (x,)
 
 
 def log_cell(lower: Any, upper: Any, width: Any, link: Link | str) -> Call:
     if width is None:
-        return _call(links.get(link)._ends, ("lower", "upper"), (lower, upper))
-    return _cell_of_width(links.get(link)), (lower, upper, width)
+        return formula_of(links.get(link)._ends.kernel), (lower, upper)
+    return formula_of(links.get(link)._of_width.kernel, _cell_handles), (lower, upper, width)
 
 
 def censored_pointwise(
@@ -39,7 +36,7 @@ def censored_pointwise(
     model, inputs = censored._bind_ends(ends[0], ends[1], prediction, scale, eta, dist, truncation)
     if getattr(obs, "_index", None) is not None:
         check_aligned([("obs", obs), *zip(model.names, inputs, strict=True)])
-    return _call(model, model.names[2:4], inputs)
+    return formula_of(model.kernel), inputs
 
 
 def ordinal_pointwise(
@@ -54,21 +51,21 @@ def ordinal_pointwise(
     effects = ordinal._effects(effect_lower, effect_upper)
     count = _last_length(intercepts)
     inputs = (level, level if highest is None else highest, eta, intercepts, count, *effects)
-    return _ordinal(links.get(link), bool(effects)), inputs
+    return formula_of(
+        ordinal._model(links.get(link), bool(effects)).kernel, _ordinal_handles
+    ), inputs
 
 
 def binomial_pointwise(
     successes: Any, trials: Any, p: Any, eta: Any, link: Link | str, constant: bool
 ) -> Call:
     form, inputs = binomial._bind(successes, trials, p, eta, link)
-    model = form.likelihood[bool(constant)]
-    return _call(model, model.names[-1:], inputs)
+    return formula_of(form.likelihood[bool(constant)].kernel), inputs
 
 
 def poisson_pointwise(counts: Any, mean: Any, eta: Any, constant: bool) -> Call:
     form, inputs = poisson._bind(counts, mean, eta)
-    model = form.likelihood[bool(constant)]
-    return _call(model, model.names[-1:], inputs)
+    return formula_of(form.likelihood[bool(constant)].kernel), inputs
 
 
 def _last_length(array: Any) -> Any:
@@ -77,17 +74,6 @@ def _last_length(array: Any) -> Any:
         return (_last_length(array[0]) if array else 0) or len(array)
     shape = np.shape(array)
     return shape[-1] if shape else 0
-
-
-def _call(model: Model, parameters: tuple[str, ...], inputs: Inputs) -> Call:
-    """A call of a model whose directions are its parameters."""
-    return _formula(model.kernel, model.names, model.fields, parameters, parameters), inputs
-
-
-@cache
-def _cell_of_width(link: Link) -> Formula:
-    model, directions = link._of_width, ("lower", "upper", "shift")
-    return Formula(model.kernel, model.names, model.fields, model.names, directions, _cell_handles)
 
 
 def _cell_handles(operations: Operations, lower: Any, upper: Any, width: Any) -> tuple[Any, ...]:
@@ -100,15 +86,6 @@ def _cell_handles(operations: Operations, lower: Any, upper: Any, width: Any) ->
         where(from_lower, 0, -width),
         where(from_lower, width, 0),
         where(from_lower, lower, upper),
-    )
-
-
-@cache
-def _ordinal(link: Link, with_effects: bool) -> Formula:
-    model, directions = ordinal._model(link, with_effects), ("lower", "upper", "eta")
-    parameters = ("eta", "intercepts", *model.names[5:])
-    return Formula(
-        model.kernel, model.names, model.fields, parameters, directions, _ordinal_handles
     )
 
 

@@ -7,14 +7,13 @@ and its derivatives flow through the handles alone. So a rounded handle costs no
 framework carries the derivatives back to intercepts and broadcast parameters.
 """
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 from .._arguments import check_aligned, check_shapes
+from .._catalog import signature_of
 from .._errors import DomainError
 
 #: A field, as the handles that the value is differentiated by: () is the value itself.
@@ -31,36 +30,29 @@ class Operations(NamedTuple):
     pick: Callable[[Any, Any], Any]
 
 
-@dataclass(frozen=True)
 class Formula:
-    """A family of kernels, and how their fields are the derivatives in its inputs."""
+    """A family of kernels, and how their fields are the derivatives in its inputs.
 
-    #: As in `Model`.
-    kernel: str
-    names: tuple[str, ...]
-    fields: tuple[str, ...]
-    #: The inputs that have derivatives.
-    parameters: tuple[str, ...]
-    directions: tuple[str, ...]
-    #: The directions' handles, from the operations and the inputs. By default, the parameters.
-    form_handles: Callable[..., tuple[Any, ...]] | None = None
+    `kernel` is as in `Model`. `form_handles` gives the directions' handles, from the operations and
+    the inputs; by default they are the parameters. Take one from `formula_of`, as caches tell
+    formulas apart by their identity.
+    """
 
-    @cached_property
-    def table(self) -> int:
-        """The position of the input whose last axis holds intercepts, or -1."""
-        return self.names.index("intercepts") if "intercepts" in self.names else -1
+    def __init__(self, kernel: str, form_handles: Callable[..., tuple[Any, ...]] | None) -> None:
+        self.kernel, self.form_handles = kernel, form_handles
+        signature = signature_of(kernel)
+        self.names, self.fields = signature.names, signature.fields
+        #: The inputs that have derivatives.
+        self.parameters = signature.names_with("parameter", "table")
+        self.directions = tuple(name[2:] for name in self.fields if name.startswith("d_"))
+        #: The position of the input whose last axis holds intercepts, or -1.
+        self.table = signature.roles.index("table") if "table" in signature.roles else -1
 
-    @cached_property
-    def text(self) -> str:
-        """All but `form_handles`, as a stored graph can hold it."""
-        return json.dumps([self.kernel, self.names, self.fields, self.parameters, self.directions])
+    def __repr__(self) -> str:
+        return self.kernel
 
-    @staticmethod
-    @cache
-    def from_text(text: str) -> "Formula":
-        kernel, *tuples = json.loads(text)
-        names, fields, parameters, directions = map(tuple, tuples)
-        return Formula(kernel, names, fields, parameters, directions)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return formula_of, (self.kernel, self.form_handles)
 
     def check_labels(self, given: Sequence[Any]) -> None:
         """Refuses records whose labels differ. The intercepts' labels are of another kind."""
@@ -69,7 +61,7 @@ class Formula:
 
     def handles(self, operations: Operations, inputs: Sequence[Any]) -> tuple[Any, ...]:
         if self.form_handles is None:
-            return tuple(inputs[self.names.index(name)] for name in self.parameters)
+            return tuple(inputs[self.names.index(x)] for x in self.directions if x in self.names)
         return self.form_handles(operations, *inputs)
 
     def derivatives(self, field: Field, moves: Sequence[bool]) -> dict[int, Field]:
@@ -121,3 +113,8 @@ class Formula:
         if all(type(length) is int for shape in shapes for length in shape):
             check_shapes(zip(self.names, shapes, strict=True), has_draws)
         return arranged
+
+
+@cache
+def formula_of(kernel: str, form_handles: Callable[..., tuple[Any, ...]] | None = None) -> Formula:
+    return Formula(kernel, form_handles)

@@ -3,15 +3,8 @@
 This package is imported only once an argument turns out to be lazy.
 """
 
+from ._blocks import Blocks
 from ._observations import observations_state, plain_blocks
-from ._totals import intercept_gradient, model_total, sum
-from ._values import model_fields
+from ._totals import sum, sum_of_vectors, total
 
-__all__ = [
-    "intercept_gradient",
-    "model_fields",
-    "model_total",
-    "observations_state",
-    "plain_blocks",
-    "sum",
-]
+__all__ = ["Blocks", "observations_state", "plain_blocks", "sum", "sum_of_vectors", "total"]

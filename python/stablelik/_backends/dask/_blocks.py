@@ -9,8 +9,8 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .._arguments import as_array, bad_entry, check_aligned, check_shapes, is_lazy
-from .._errors import DomainError
+from ..._arguments import as_array, bad_entry, check_aligned, check_shapes, is_lazy
+from ..._errors import DomainError
 
 Chunks = tuple[Any, ...]
 _FIND_SIZES = "find them with .compute_chunk_sizes() or, for a Series, .to_dask_array(lengths=True)"

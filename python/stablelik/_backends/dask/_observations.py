@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._observations import Observations
 from ._blocks import Blocks
 
 
-def observations_state(build: Callable[..., Observations], **arguments: Any) -> tuple[Any, ...]:
+def observations_state(build: Callable[..., Any], **arguments: Any) -> tuple[Any, ...]:
     """The state of build(**arguments), with lazy arrays."""
     function = partial(_chunk_state, build, tuple(arguments))
     lower, upper, lloq, uloq = Blocks(arguments.items()).map_several(function, 4)
@@ -23,7 +22,7 @@ def plain_blocks(array: Any) -> Any:
     return array.map_blocks(np.asarray, meta=np.empty((0,) * array.ndim))
 
 
-def _chunk_state(build: Callable[..., Observations], names: tuple[str, ...], *blocks: Any) -> Any:
+def _chunk_state(build: Callable[..., Any], names: tuple[str, ...], *blocks: Any) -> Any:
     obs = build(**dict(zip(names, blocks, strict=True)))
     lower: Any = obs.lower
     if obs.index is not None and lower.shape == obs.index.shape:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arguments import as_array
-from .._errors import DomainError
-from .._model import Inputs, Model
-from .._ties import equal_in_float32
+from ._arguments import as_array
+from ._errors import DomainError
+from ._model import Inputs, Model
+from ._ties import equal_in_float32
 
 Truncation = tuple[ArrayLike, ArrayLike]
 

@@ -169,16 +169,16 @@ def censored(options: Options, rng: np.random.Generator) -> Scores:
 def counts(options: Options, rng: np.random.Generator) -> Scores:
     study = design(options, rng)
     if options["model"] == "poisson":
-        fitter, own = sl.poisson.fit, {}
+        own = {}
         outcome = {"counts": rng.poisson(np.exp(study.eta)).astype(np.int16)}
     else:
-        fitter, own = sl.binomial.fit, {"link": options["link"]}
+        own = {"link": options["link"]}
         trials = rng.integers(1, options["trials"], N, np.int8, endpoint=True)
         chance = sl.links.get(options["link"]).cdf(study.eta)
         outcome = {"successes": rng.binomial(trials, chance).astype(np.int8), "trials": trials}
     columns = weighted(options, study, outcome)
     own |= {name: columns[name] for name in outcome} | shared_arguments(options, columns)
-    fit = fitter(X={name: columns[name] for name in ("x", "arm")}, **own)
+    fit = getattr(sl, options["model"]).fit(X={name: columns[name] for name in ("x", "arm")}, **own)
     return score(options, fit, [0, *study.coef])
 
 

@@ -15,7 +15,18 @@ from harness import FLOOR, OURS, Feature
 Results = dict[str, dict[str, dict[str, float]]]
 DOCS = Path(__file__).parents[1] / "docs"
 NOTES = Path(__file__).with_name("notes.md")
-PEERS = ("numpy", "scipy", "mkl", "statsmodels", "jax", "torch", "edi-kernels")
+PEERS = (
+    "numpy",
+    "scipy",
+    "mkl",
+    "statsmodels",
+    "jax",
+    "torch",
+    "edi-kernels",
+    "scikit-learn",
+    "glum",
+    "gpboost",
+)
 #: The features at the top of the page and in its plot, with their titles and sizes.
 HEADLINES = {
     "log_ndtr": ("log_ndtr", 1_000_000),

@@ -152,6 +152,8 @@ def test_an_interrupt_stops_a_long_call(threads):
         "sl.ordinal.fit(level, X[:, :2], groups=np.arange(len(X)) % 2, nodes=41)",
         "sl.ordinal.fit(np.arange(len(X)) % 50, X[:, :2], nonproportional=X[:, 2:])",
         "sl.censored.fit(sl.Observations(level, level + 1), X[:, 1:])",
+        "sl.binomial.fit(level, X[:, 1:], trials=3)",
+        "sl.poisson.fit(level, X[:, 1:], groups=np.arange(len(X)) % 3)",
     ],
 )
 def test_an_interrupt_at_any_moment_of_a_fit_is_raised(fit):

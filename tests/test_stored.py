@@ -24,6 +24,8 @@ PUBLIC = {
     "stablelik.ordinal OrdinalFit",
     "stablelik.ordinal LikelihoodRatio",
     "stablelik.censored CensoredFit",
+    "stablelik.binomial BinomialFit",
+    "stablelik.poisson PoissonFit",
 }
 
 

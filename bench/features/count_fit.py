@@ -70,7 +70,7 @@ def statsmodels(y: Any, X: Any, family: str) -> Callable[[], Any]:
     return lambda: model(y, design, check_rank=False).fit(disp=False).params[1:]
 
 
-PEERS = {
+PEERS: dict[str, Callable[[Any, Any, str], Callable[[], Any]]] = {
     "scikit-learn, L-BFGS": partial(scikit_learn, "lbfgs"),
     "scikit-learn, Newton": partial(scikit_learn, "newton-cholesky"),
     "glum": glum,

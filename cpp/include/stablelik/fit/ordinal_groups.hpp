@@ -23,7 +23,7 @@ struct Coupling {
   std::size_t width;  ///< factor_width(nodes)
   double* lower;      ///< a row per record: each low-rank factor's slope in the lower end
   double* upper;      ///< the same for the upper end
-  double* reflected;  ///< a row per record: what reflection took from its edge and two row_sums
+  double* reflected;  ///< a row per record: what reflection took from its edge and two row sums
 };
 
 struct Integration {

@@ -43,8 +43,8 @@ struct Sums {
 
 /// Changes to each record's curvature that make the information positive definite.
 struct Damping {
-  bool reflect = false;  ///< make edges and row_sums positive, and bend straight tails
-  double ridge = 0;      ///< added to each row_sum, for a unit of weight
+  bool reflect = false;  ///< make edges and row sums positive, and bend straight tails
+  double ridge = 0;      ///< added to each row sum, for a unit of weight
 };
 
 // Below this many products, starting a thread costs more than it saves.

@@ -25,7 +25,7 @@ struct Skyline {
   std::size_t size;
   const std::int64_t* starts;
   double* edges;   ///< once factored, minus the entries of L
-  double* pivots;  ///< the row_sums; once factored, D
+  double* pivots;  ///< the row sums; once factored, D
 
   [[nodiscard]] std::size_t length(std::size_t row) const {
     return static_cast<std::size_t>(starts[row + 1] - starts[row]);

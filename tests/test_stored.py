@@ -35,6 +35,8 @@ def named_in(stored):
 
 @pytest.mark.parametrize(("path", "answers"), SAMPLES)
 def test_a_stored_result_gives_its_answers(path, answers):
+    if pd.__version__ < "3" and b"StringDtype" in path.read_bytes():
+        pytest.skip("it holds an index of pandas 3, which an older pandas cannot open")
     opened = sl.load(path)
     stored_again = pickle.dumps(opened, protocol=2)
     for it in opened, pickle.loads(stored_again):

@@ -87,7 +87,10 @@ def exceedance(
         lines += ax.plot(along, curve, **style)
     if has_legend and (labels is not None or n_curves > 1):
         names = [f"record {index}" for index in range(n_curves)] if labels is None else labels
-        ax.legend(lines, [plain(name) for name in names], frameon=False, loc="upper right")
+        # Before matplotlib 3.10, `legend` itself drops a name that begins with an underscore.
+        legend = ax.legend(lines, [" "] * n_curves, frameon=False, loc="upper right")
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set_text(plain(name))
     if not is_numeric:
         ticks = np.arange(0, len(positions), -(-len(positions) // _MOST_TICKS))
         ax.set_xticks(ticks, [plain(level) for level in fit.levels[ticks]])

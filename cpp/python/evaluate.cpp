@@ -21,7 +21,7 @@ auto without_gil(std::size_t records, const Work& work) {
 }
 
 /// The arguments that map and total share. See _core.pyi for their meaning.
-class Call {
+class PythonCall {
  public:
   Broadcast arguments;
   Job job;
@@ -115,15 +115,15 @@ class Call {
 
 py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::handle weights,
                        py::handle score, py::handle table, bool checked, unsigned wanted) {
-  const Scratch<Call> room;
-  Call& call = *room;
+  const Scratch<PythonCall> room;
+  PythonCall& call = *room;
   if (!call.prepare(kernel, inputs, weights, score, table, checked)) return py::none();
   const int count = count_set_bits(wanted);
   py::list results = count == 1 || call.job.records < chunk_size ? call.separate_arrays(count)
                                                                  : call.arrays_in_one_block(count);
   Output outputs[max_outputs];
   for (int i = 0, next = 0; i < call.job.kernel->outputs; ++i) {
-    if ((wanted >> i & 1) != 0) outputs[i].data = Call::data_of(results[next++]);
+    if ((wanted >> i & 1) != 0) outputs[i].data = PythonCall::data_of(results[next++]);
   }
   call.run([&](const Job& job) { return map(job, outputs); });
   for (int i = 0; i < count && call.arguments.ndim == 0; ++i) {
@@ -135,8 +135,8 @@ py::object map_records(const py::capsule& kernel, const py::tuple& inputs, py::h
 
 /// The sums over the first `summed` axes of one plain array.
 py::object sum_columns(const py::capsule& identity, py::handle terms, int summed) {
-  const Scratch<Call> room;
-  Call& call = *room;
+  const Scratch<PythonCall> room;
+  PythonCall& call = *room;
   if (!call.prepare(identity, py::make_tuple(terms), py::none(), py::none(), py::none(), true)) {
     return py::none();
   }
@@ -144,15 +144,16 @@ py::object sum_columns(const py::capsule& identity, py::handle terms, int summed
   const std::size_t columns = call.arguments.size(summed, ndim);
   py::object sums =
       owned(PyArray_SimpleNew(ndim - summed, call.arguments.shape + summed, NPY_DOUBLE));
-  without_gil(call.job.records, [&] { column_totals(call.job, columns, Call::data_of(sums)); });
+  without_gil(call.job.records,
+              [&] { column_totals(call.job, columns, PythonCall::data_of(sums)); });
   return sums;
 }
 
 py::object total_records(const py::capsule& kernel, const py::tuple& inputs, py::handle weights,
                          py::handle score, py::handle table, bool checked, unsigned data,
                          int summed, bool with_errors) {
-  const Scratch<Call> room;
-  Call& call = *room;
+  const Scratch<PythonCall> room;
+  PythonCall& call = *room;
   if (!call.prepare(kernel, inputs, weights, score, table, checked)) return py::none();
   const int count = call.job.kernel->inputs;
   if (call.job.weights != nullptr && data != 0 && call.arguments.ndim_of(count) > 0) {
@@ -167,8 +168,8 @@ py::object total_records(const py::capsule& kernel, const py::tuple& inputs, py:
   double one_sum = 0;
   const py::object sums = kept > 0 || with_errors ? call.new_array(kept) : py::object();
   const py::object errors = with_errors ? call.new_array(kept) : py::object();
-  double* sum_data = sums ? Call::data_of(sums) : &one_sum;
-  double* error_data = errors ? Call::data_of(errors) : nullptr;
+  double* sum_data = sums ? PythonCall::data_of(sums) : &one_sum;
+  double* error_data = errors ? PythonCall::data_of(errors) : nullptr;
   call.run([&](const Job& job) { return total(job, rows, sum_data, error_data); });
   if (with_errors) return py::make_tuple(sums, errors);
   return sums ? sums : py::float_(one_sum);

@@ -64,9 +64,9 @@ std::string decimal(double x) {
   return text;
 }
 
-class Call {
+class XlaCall {
  public:
-  explicit Call(const XLA_FFI_CallFrame& frame) : frame_(frame), shape_(result(0)) {}
+  explicit XlaCall(const XLA_FFI_CallFrame& frame) : frame_(frame), shape_(result(0)) {}
 
   void run() {
     const Kernel& kernel = find_kernel(text(kernel_attribute).c_str());
@@ -186,7 +186,7 @@ XLA_FFI_Error* handle(XLA_FFI_CallFrame* frame) noexcept {
   }
   try {
     const DefaultArithmetic arithmetic;  // XLA's threads flush subnormal intercepts to zero
-    Call(*frame).run();
+    XlaCall(*frame).run();
     return nullptr;
   } catch (const std::exception& error) {
     XLA_FFI_Error_Create_Args details{XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, error.what(),

@@ -120,7 +120,7 @@ def test_the_ends_and_limits_of_observations_compile():
 def test_the_operator_is_well_formed():
     inputs = [torch.tensor(x) for x in ([0, 1], [0, 1], 0.5, [[[1.0]], [[2.0]]], 1)]
     formula, _ = calls.ordinal_pointwise(0, [1.0], 0.0, "logit", None, None, None)
-    arguments = (formula.text, 0b1001, torch.float32, inputs)
+    arguments = (formula.kernel, 0b1001, torch.float32, inputs)
     assert set(torch.library.opcheck(torch.ops.stablelik.run, arguments).values()) == {"SUCCESS"}
 
 

@@ -7,7 +7,7 @@
 namespace stablelik::STABLELIK_TARGET {
 namespace {
 
-/// A link of the chain rule: 0 if either factor is, though the other be infinite or NaN.
+/// A product in the chain rule: 0 if either factor is, though the other be infinite or NaN.
 STABLELIK_INLINE Pack chain_product(const Pack& a, const Pack& b) noexcept {
   return select(b == 0.0, 0.0, absorbing_product(a, b));
 }

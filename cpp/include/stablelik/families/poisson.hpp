@@ -50,7 +50,15 @@ struct GivenMean : Counts {
     // The mean of a zero count may be 0, and enters only through the term -mean.
     const V divisor = select(count == 0.0, 1.0, mean);
     Curve<V> curve{0.0};
-    if constexpr (WithValue) curve.value = mul_sub(count, log<V>(divisor), mean);
+    if constexpr (WithValue) {
+      const V logarithm = log<V>(divisor);
+      curve.value = mul_sub(count, logarithm, mean);
+      // Unfused, the product may overflow where the difference does not.
+      if (!STABLELIK_HAS_FMA && any(curve.value == infinity)) {
+        const V halved = mul_sub(count * 0.5, logarithm, mean * 0.5);
+        curve.value = select(curve.value == infinity, halved * 2.0, curve.value);
+      }
+    }
     if constexpr (Order >= 1) curve.slope = (count - divisor) / divisor;
     if constexpr (Order >= 2) curve.curvature = 0.0 - count / divisor / divisor;
     return curve;
@@ -136,7 +144,15 @@ struct GivenEta : Counts {
       at.excess = select(far, select(at.mean == infinity, excess, count - at.mean), at.excess);
       linear = select(count == 0.0 || at.mean == infinity, 0.0, linear);
     }
-    return {linear - at.mean, at.excess, -at.mean};
+    V value = linear - at.mean;
+    if (WithValue && STABLELIK_UNLIKELY(any(count > 0x1p1000))) {
+      // Either term may overflow where their difference does not.
+      const V root = exp<V>(eta * 0.5) * 0x1p-8;
+      const V scaled = mul_sub(count * 0x1p-16, eta, root * root);
+      value = select(count > 0x1p1000 && eta > 0.0 && eta < 720.0 && !is_finite(value),
+                     scaled * 0x1p16, value);
+    }
+    return {value, at.excess, -at.mean};
   }
 
   template <class V>

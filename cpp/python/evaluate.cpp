@@ -96,7 +96,7 @@ class PythonCall {
   /// Hands the job to `driver`, and raises an exception for the first bad record.
   template <class Driver>
   void run(const Driver& driver) const {
-    const Status status = without_gil(job.records, [&] { return with_hoisting(job, driver); });
+    const JobStatus status = without_gil(job.records, [&] { return with_hoisting(job, driver); });
     if (status.ok()) return;
     if (status.violation.rule == nullptr) {
       if (PyUFunc_GiveFloatingpointErrors("cell_derivatives", NPY_FPE_INVALID) == 0) return;

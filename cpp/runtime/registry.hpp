@@ -1,9 +1,8 @@
 // The kernels of the instruction set in use, by name.
 //
-// Each file kernels/NAME.cpp is compiled once per instruction set and defines
-// register_NAME(Registry&) in that set's namespace; family.cpp is, for each family. It must not use
-// pybind11 or inline helpers of the standard library, whose code the linker would share between the
-// sets.
+// Each file kernels/NAME.cpp, and family.cpp for each family NAME, is compiled once per instruction
+// set and defines register_NAME(Registry&) in that set's namespace. It must not use pybind11 or
+// inline helpers of the standard library, whose code the linker would share between the sets.
 #pragma once
 
 #include "stablelik/array/kernel.hpp"

@@ -88,7 +88,8 @@ class XlaCall {
       const bool single = shape_.dtype == XLA_FFI_DataType_F32;
       outputs[i] = {result(given++).data, single ? 4 : 8, single};
     }
-    const Status status = with_hoisting(job, [&](const Job& each) { return map(each, outputs); });
+    const JobStatus status =
+        with_hoisting(job, [&](const Job& each) { return map(each, outputs); });
     if (status.violation.rule != nullptr) throw std::domain_error(describe(status));
   }
 
@@ -141,7 +142,7 @@ class XlaCall {
   }
 
   /// As in "level[3] is 7: it must be ...".
-  std::string describe(const Status& status) const {
+  std::string describe(const JobStatus& status) const {
     std::string name = text(names_attribute);
     for (int i = 0; i < status.violation.input; ++i) name.erase(0, name.find('\n') + 1);
     name = name.substr(0, name.find('\n'));

@@ -73,11 +73,11 @@ class HoistedJob {
 
 /// Returns driver(job), as `map` or `total` would, hoisting where the kernel and the shapes allow.
 template <class Driver>
-Status with_hoisting(const Job& job, const Driver& driver) {
+JobStatus with_hoisting(const Job& job, const Driver& driver) {
   if (job.kernel->hoisting == nullptr || job.records < chunk_size) return driver(job);
   const DefaultArithmetic arithmetic;
   const Scratch<HoistedJob> hoisted;
-  Status status = driver(hoisted->prepare(job));
+  JobStatus status = driver(hoisted->prepare(job));
   // The weights still count as the input after the job's own.
   if (status.violation.input > job.kernel->inputs) status.violation.input = job.kernel->inputs;
   return status;

@@ -29,7 +29,7 @@ struct Job {
 };
 
 /// The first record that is outside the domain.
-struct Status {
+struct JobStatus {
   static constexpr std::size_t none = ~std::size_t{0};
 
   /// For a kernel that marks such records with NaN and goes on, only the start of its block.
@@ -43,7 +43,7 @@ struct Status {
 /// The earliest of the failures that threads report.
 class SharedStatus {
  public:
-  void report(const Status& status) noexcept {
+  void report(const JobStatus& status) noexcept {
 #ifdef _OPENMP
 #pragma omp critical(stablelik_status)
 #endif
@@ -56,11 +56,11 @@ class SharedStatus {
   bool stops_before(std::size_t record) const noexcept {
     return stop_.load(std::memory_order_relaxed) < record;
   }
-  const Status& first() const noexcept { return first_; }
+  const JobStatus& first() const noexcept { return first_; }
 
  private:
-  Status first_;
-  std::atomic<std::size_t> stop_{Status::none};
+  JobStatus first_;
+  std::atomic<std::size_t> stop_{JobStatus::none};
 };
 
 /// One thread's buffers for a job. They are too large for its stack: see Scratch.

@@ -31,7 +31,7 @@ void write_strided(const double* source, std::size_t count, char* target,
 }
 
 /// Fills job.kernel->outputs outputs. Without `threaded`, blocks are read and written in order.
-inline Status map(const Job& job, const Output* outputs, bool threaded = true) noexcept {
+inline JobStatus map(const Job& job, const Output* outputs, bool threaded = true) noexcept {
   SharedStatus status;
   const auto map_chunk = [&](std::size_t chunk) {
     const Scratch<BlockRunner> runner(job, status);

@@ -18,7 +18,7 @@ class RowTotals {
   RowTotals(const Job& job, std::size_t rows, double* sums, double* errors) noexcept
       : job_(job), rows_(rows), length_(job.records / rows), sums_(sums), errors_(errors) {}
 
-  Status run() {
+  JobStatus run() {
     const DefaultArithmetic arithmetic;
     if (length_ == 0) {
       for (std::size_t row = 0; row < rows_; ++row) finish(row, {0, 0});
@@ -117,8 +117,8 @@ class RowTotals {
 };
 
 /// Writes each row's total to `sums` and, if asked, what its rounding left out to `errors`.
-inline Status total(const Job& job, std::size_t rows, double* sums, double* errors = nullptr) {
-  return rows == 0 ? Status() : RowTotals(job, rows, sums, errors).run();
+inline JobStatus total(const Job& job, std::size_t rows, double* sums, double* errors = nullptr) {
+  return rows == 0 ? JobStatus() : RowTotals(job, rows, sums, errors).run();
 }
 
 }  // namespace stablelik::STABLELIK_TARGET

@@ -10,16 +10,14 @@
 // A formula without `check` gives NaN outside its domain by itself.
 //
 // A family is a namespace with its scalar functions and a struct Family, which has
-//   list(kernels)                           calls kernels.add(Model(), {the name's parts},
-//   signature)
-//                                           for each model that is compiled ahead of time.
-//                                           `kernels` is a Catalog too
-// and, for the array calls of array/calls/families.hpp,
-//   DefaultForm                             a form says how the parameters are given
-//   signature<Form>                         a Signature
-//   Columns<Form>                           its fields, as pointers
-//   Likelihood<Form, Order, Constant, Inputs>   the model
-//   optional_constant                       whether Constant may be false
+//   list(kernels)        calls kernels.add(Model(), {the parts of a name}, signature) for each
+//                        model that is compiled ahead of time. `kernels` is a Catalog too
+// and, for the calls of array/calls/families.hpp,
+//   DefaultForm          a form says how the parameters are given
+//   signature<Form>      a Signature
+//   Columns<Form>        its fields, as pointers
+//   optional_constant    whether `Constant` may be false
+//   Likelihood<Form, Order, Constant, Inputs>, the model
 #pragma once
 
 #include <cstddef>

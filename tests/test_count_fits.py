@@ -131,3 +131,10 @@ def test_separation_names_the_column_and_a_penalty_cures_it(link, kind):
 def test_records_without_an_answer(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_an_error_says_only_what_is_so():
+    with pytest.raises(sl.DomainError, match=r"counts\[0\] is 1.5: .* or a rate$"):
+        sl.poisson.fit([1.5, 2, 3])
+    with pytest.raises(sl.ConvergenceError, match="vastly larger counts"):
+        sl.poisson.fit([1e14, 1e14, 1, 2], [1, 1, 0, 0])

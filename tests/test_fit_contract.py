@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import stablelik as sl
+from stablelik._fit._tests import weighted_chi2_tail
 
 
 def tobit(eta, rng):
@@ -259,3 +260,40 @@ def test_groups_that_do_not_differ_have_no_spread(study):
     assert fit.group_sd == 0
     assert_allclose([*fit.coef, *fit.se, fit.loglik], [*plain.coef, *plain.se, plain.loglik], 1e-7)
     assert "no more than chance" in fit.summary()
+
+
+def test_labels_that_disagree_are_refused(study):
+    frame = pd.DataFrame(study.X, np.arange(240) * 2, ["x", "z"])
+    fit, clusters = study.fit(X=frame), pd.Series(np.arange(240) % 30, frame.index)
+    clusters[:] = clusters if study.groups is None else study.groups
+    for kept in fit, pickle.loads(pickle.dumps(fit.with_data())):
+        assert_allclose(kept.robust_cov(clusters), fit.robust_cov(clusters.to_numpy()), 1e-7)
+        with pytest.raises(sl.DomainError, match="different pandas indexes"):
+            kept.robust_cov(clusters[::-1])
+    with pytest.raises(sl.DomainError, match=r"penalty has the labels \['z', 'x'\]"):
+        study.fit(X=frame, penalty=pd.Series({"z": 9, "x": 0}))
+
+
+def test_a_column_that_its_penalty_holds_still_changes_nothing(study):
+    held = study.fit(X=study.X * [1e-9, 1], penalty=[1, 0])
+    assert_allclose(held.coef[-1], study.fit(X=study.X[:, 1]).coef[-1], rtol=1e-7)
+    assert_allclose(held.se[-2], 1, rtol=1e-7)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("penalty", [30, 1e5])
+def test_a_penalised_test_keeps_its_size(family, penalty):
+    rng = np.random.default_rng(0)
+    X, simulate = rng.normal(size=(200, 2)) * [1, 3], FAMILIES[family][2]
+    studies = (Study(family, simulate(np.zeros(200), rng), X, None) for _ in range(150))
+    p_values = [each.fit(penalty=penalty).lr_test().p_value for each in studies]
+    assert stats.kstest(p_values, "uniform").pvalue > 1e-3
+
+
+@pytest.mark.parametrize("x", [1e-12, 0.5, 6, 7, 50, 1500])
+def test_the_tail_of_a_weighted_sum_of_chi_squares(x):
+    expected = 2 * np.exp(-x / 4) - np.exp(-x / 2)  # the sum of two exponentials
+    assert_allclose(weighted_chi2_tail(x, np.array([2.0, 2, 1, 1])), expected, rtol=1e-10)
+    assert_allclose(
+        weighted_chi2_tail(x, np.full(900, 0.5)), stats.chi2.sf(2 * x, 900), 1e-10, 1e-300
+    )

@@ -121,3 +121,14 @@ def test_groups_that_cannot_be_told_from_the_scale_or_from_selection():
         sl.censored.fit(obs[SITE], groups=SITE)
     with pytest.raises(sl.DomainError, match="truncation= is not offered with groups="):
         sl.censored.fit(obs, X, groups=SITE, truncation=(-99, np.inf))
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "loglog", "cloglog"])
+@pytest.mark.parametrize("fit", [sl.binomial.fit, sl.ordinal.fit])
+def test_groups_that_leave_no_maximum_are_refused(fit, link):
+    """No pair goes from 1 to 0, so that the likelihood rises for ever with `group_sd`."""
+    y, after = np.array([0, 0] * 20 + [0, 1] * 10 + [1, 1] * 20), np.arange(100) % 2
+    with pytest.raises(sl.ConvergenceError, match=r"within (the|any) group"):
+        fit(y, after, groups=np.arange(100) // 2, link=link)
+    with pytest.raises(sl.ConvergenceError, match="one record each"):
+        fit(y, after, groups=np.arange(100), link=link)

@@ -86,6 +86,7 @@ def _ordinal_fit(state: dict[str, Any]) -> dict[str, Any]:
         "records": {
             "total": source.n_records,
             "positions": source.order,
+            "index": None,
             "level": records.level,
             "highest": records.highest,
             "candidates": (candidates.n_intercepts + 1, candidates.level, candidates.highest),

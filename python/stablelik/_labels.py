@@ -53,16 +53,17 @@ def check_aligned(arguments: Iterable[tuple[str, object]]) -> Any:
     return _check(labelled, slice(None))
 
 
-def check_rows_aligned(arguments: Mapping[str, object]) -> None:
-    """Check arguments whose first axis is the records', such as an outcome and its covariates."""
+def check_rows_aligned(arguments: Mapping[str, object]) -> Any:
+    """Check arguments whose first axis is the records', such as an outcome and its covariates, and
+    return the pandas index they share, if any."""
     labelled = [
         (name if column is value else f"{name}[{key!r}]", column)
         for name, value in arguments.items()
         if not isinstance(value, _UNLABELLED)
         for key, column in (value.items() if isinstance(value, Mapping) else [(None, value)])
     ]
-    if len(labelled) > 1:
-        _check(labelled, slice(1))
+    shared = _check(labelled, slice(1)) if labelled else None
+    return shared.indexes[0] if isinstance(shared, Axes) else shared
 
 
 _UNLABELLED = (np.ndarray, float, int, type(None))

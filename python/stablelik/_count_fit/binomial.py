@@ -62,9 +62,9 @@ class BinomialProblem(CountProblem):
                 return f"every trial is a {name}, so the intercept is infinite"
         return None
 
-    def is_probit(self) -> bool:
+    def lacks_scale(self) -> bool:
         has_scale = self.inputs.offset is not None or self.penalty is not None
-        return self.choice == "probit" and self.largest_count == 1 and not has_scale
+        return self.largest_count == 1 and not has_scale
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

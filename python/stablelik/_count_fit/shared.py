@@ -19,7 +19,9 @@ from .._fit import (
     Stop,
     Summary,
     count_records,
+    flat_axes,
     largest,
+    leading_columns,
     list_names,
     read_column,
     read_vector,
@@ -77,13 +79,19 @@ class CountProblem(Regression):
         return parameters, point
 
     def explain_estimates(self, stop: Stop, parameters: Floats, step: Floats) -> str | None:
-        columns = separating_columns(self, stop, parameters, step)
-        if not columns:
-            return None
-        return (
-            f"there is separation: {list_names(columns)} can pick out {self.separated}, so the "
-            "likelihood sets the estimates no limit. Remove or merge those columns, or set penalty="
-        )
+        cure = "Remove or merge those columns, or set penalty="
+        if columns := separating_columns(self, parameters, step):
+            return (
+                f"there is separation: {list_names(columns)} can pick out {self.separated}, so the "
+                f"likelihood sets the estimates no limit. {cure}"
+            )
+        flat, _ = flat_axes(self, self.evaluate(parameters).information, stop)
+        if columns := leading_columns(self, flat.T):
+            return (
+                f"the likelihood is level, to within rounding, along {list_names(columns)}: there "
+                f"is separation or nearly so, or other records have vastly larger counts. {cure}"
+            )
+        return None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -41,6 +41,13 @@ class Basis:
                 block[:, rows] = product(self.rotation.T, block[:, rows])
         return block
 
+    def widened(self, stiffness: Floats) -> "Basis":
+        """Unrotated coordinates in which a penalty of stiffness² for each unit of weight is at most
+        1, so that a column which it holds still does not dwarf the others' curvature."""
+        spread = np.hypot(self.spread, stiffness)
+        ratio = np.append(1.0, self.spread / spread)
+        return Basis(self.centre, spread, None, self.gram * np.outer(ratio, ratio))
+
     def to_plain(self) -> dict[str, Floats | None]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 

@@ -68,14 +68,16 @@ class Rows:
 
     @contextmanager
     def as_in_data(self) -> Iterator[None]:
-        """Have a likelihood's error about a used record give its place in the caller's data."""
+        """Have a likelihood's error about a used record give its place in the caller's data, and
+        no advice about `constant`, which a fit does not take."""
         try:
             yield
         except DomainError as error:
-            if error.entry is None or self.used is None:
+            if error.entry is None:
                 raise
             name, index, value, rule = error.entry
-            raise bad_entry(name, tuple(self.used[at] for at in index), value, rule) from None
+            rule = rule.partition(". With constant=False")[0]
+            raise bad_entry(name, tuple(map(self.position, index)), value, rule) from None
 
     def check_finite(self, name: str, values: NDArray[Any]) -> None:
         finite = np.isfinite(values)

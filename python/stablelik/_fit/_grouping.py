@@ -60,14 +60,14 @@ class Grouping:
         excess = ((score**2 - information) * precision**2).sum()
         return float(excess / max(((information * precision) ** 2).sum(), 1e-300))
 
-    def why_no_spread(self, weights: Floats | None, is_probit: bool) -> str | None:
+    def why_no_spread(self, weights: Floats | None, lacks_scale: bool) -> str | None:
         """Given that one value could explain all the records of each group: why the standard
         deviation has no maximum, although the error of the quadrature could make one."""
         sizes = np.bincount(self.codes, weights)
         if (sizes >= 2).mean() > 0.5:
             return "y does not vary within any group"
-        if is_probit and (sizes == 1).all():
-            return "the groups have one record each, and a normal intercept only rescales a probit"
+        if lacks_scale and (sizes == 1).all():
+            return "the groups have one record each, so it would only rescale the coefficients"
         return None
 
 
@@ -84,5 +84,15 @@ def _gauss_hermite(n_nodes: int) -> tuple[Floats, Floats]:
     """Nodes, and log weights for integrals of f(x) dx / √(2π)."""
     from scipy.special import roots_hermitenorm
 
-    nodes, weights = roots_hermitenorm(n_nodes)
-    return nodes, np.log(weights / weights.sum()) + nodes**2 / 2
+    # The usual weights underflow at the outer nodes. Times exp(x²/2), they are the reciprocal of
+    # the sum of squares of the orthonormal Hermite functions, which are of moderate size.
+    nodes = roots_hermitenorm(n_nodes)[0]
+    before, function = np.zeros(n_nodes), np.exp(-(nodes**2) / 4)
+    squares = function**2
+    for degree in range(1, n_nodes):
+        before, function = (
+            function,
+            (nodes * function - math.sqrt(degree - 1) * before) / math.sqrt(degree),
+        )
+        squares += function**2
+    return nodes, -np.log(squares)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import DomainError
-from .._labels import check_rows_aligned
+from .._labels import check_rows_aligned, labels_from_plain, labels_to_plain, pandas_index
 from ._columns import (
     Floats,
     Indices,
@@ -32,6 +32,7 @@ class Inputs:
 
     The weights and the penalty have been divided by `weight_unit`. `groups` has each record's
     position among the `group_labels`, and `nodes` is the number to use, or to start from.
+    `index` is the pandas index of all the caller's records, if they have one.
     """
 
     design: Design
@@ -42,6 +43,7 @@ class Inputs:
     groups: Indices | None
     group_labels: NDArray[Any] | None
     nodes: int
+    index: Any
 
     def __post_init__(self) -> None:
         self.rows = self.design.rows
@@ -57,11 +59,12 @@ class Inputs:
         return {name: getattr(self, name) for name in names} | {
             "design": design,
             "rows": vars(self.rows),
+            "index": labels_to_plain(self.index),
         }
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any], encoder: Encoder) -> Self:
-        members = dict(plain)
+        members = plain | {"index": labels_from_plain(plain["index"])}
         members["design"] = Design(
             rows=Rows(**members.pop("rows")), encoder=encoder, **plain["design"]
         )
@@ -84,13 +87,13 @@ def read_inputs(
     """`own` has the fit's other arguments that have a value for each record, by name."""
     if data is not None and not any(isinstance(each, str) for each in (X, *own.values())):
         raise DomainError("data= goes with a formula: give one as X, or pass the covariates as X.")
-    check_rows_aligned(
+    index = check_rows_aligned(
         {**own, "X": X, "data": data, "weights": weights, "offset": offset, "groups": groups}
     )
     rows, weights = read_weights(weights, n_records)
     offset = read_vector("offset", offset, rows)
     design = read_design(X, data, rows, intercept=intercept)
-    penalty = _read_penalty(penalty, len(design.columns))
+    penalty = _read_penalty(penalty, design.names)
     labels, codes = (None, None) if groups is None else _read_groups(groups, rows, nodes)
     unit = unit_of_weight(weights)
     if weights is not None and unit != 1:
@@ -100,7 +103,9 @@ def read_inputs(
                 "counts its record that many times within the group."
             )
         weights, penalty = weights / unit, None if penalty is None else penalty / unit
-    return Inputs(design, weights, unit, offset, penalty, codes, labels, nodes or FIRST_NODES)
+    return Inputs(
+        design, weights, unit, offset, penalty, codes, labels, nodes or FIRST_NODES, index
+    )
 
 
 def _read_groups(groups: Any, rows: Rows, nodes: int | None) -> tuple[NDArray[Any], Indices]:
@@ -113,11 +118,17 @@ def _read_groups(groups: Any, rows: Rows, nodes: int | None) -> tuple[NDArray[An
     return labels, codes
 
 
-def _read_penalty(penalty: Any, size: int) -> Floats | None:
+def _read_penalty(penalty: Any, names: tuple[str, ...]) -> Floats | None:
     """A positive semidefinite matrix, or None for no penalty."""
     if penalty is None or (isinstance(penalty, float) and penalty == 0):
         return None
-    given = np.array(penalty, np.float64)
+    given, size = np.array(penalty, np.float64), len(names)
+    for labels in () if pandas_index(penalty) is None else penalty.axes:
+        if (found := tuple(map(str, labels))) != names and set(found) & set(names):
+            raise DomainError(
+                f"penalty has the labels {list(found)}, and is matched by position to the columns "
+                f"{list(names)}. Reorder it, or pass .to_numpy()."
+            )
     if given.shape not in ((), (size,), (size, size)):
         raise DomainError(
             f"penalty has shape {given.shape}: it must be a number, or have a row and a column "

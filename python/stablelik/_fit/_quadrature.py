@@ -9,6 +9,8 @@ import math
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
 from .._errors import ConvergenceError
 from ._columns import Floats
 from ._grouping import MAX_NODES, Grouping
@@ -18,6 +20,9 @@ FIRST_NODES = 7
 _MOVEMENT = 0.02
 # Likelihood-ratio tests subtract log-likelihoods, so more nodes are taken for those too.
 _LOGLIK_ERROR = 0.05
+# Beyond this standard deviation, the ripples of a rule's error can make a maximum on a likelihood
+# that is level or still rising. The finer rule then disagrees about its variance.
+_WIDE, _VARIANCE_ERROR = 2.0, 0.05
 # Too few nodes can leave the approximation without a maximum. More than this do not cure that.
 _MOST_NODES_TO_RETRY = 63
 
@@ -32,8 +37,8 @@ class GroupedMaximum(Protocol):
     def under(self, grouping: Grouping) -> Any:
         """The point, with its `loglik` and `gradient`, at these estimates under another rule."""
 
-    def solve(self, gradient: Floats) -> Floats | None:
-        """The Newton step for a gradient, with this maximum's information."""
+    def solve(self, gradient: Floats, point: Any = None) -> Floats | None:
+        """The Newton step for a gradient, with this maximum's information or with a point's."""
 
 
 M = TypeVar("M", bound=GroupedMaximum)
@@ -62,8 +67,9 @@ def with_enough_nodes(
             if finer.n_nodes > MAX_NODES:
                 raise ConvergenceError(
                     f"No maximum found: with {grouping.n_nodes} quadrature nodes the estimates "
-                    "still depend on their number, because y hardly varies within the groups. A "
-                    "number for nodes= gives the maximum of that approximation.",
+                    "still depend on their number, because y hardly varies within the groups, or "
+                    "the covariates separate it there. A number for nodes= gives the maximum of "
+                    "that approximation, which may be far off.",
                     {},
                     found.n_iter,
                 )
@@ -72,8 +78,16 @@ def with_enough_nodes(
 
 def _agrees(found: GroupedMaximum, finer: Grouping) -> bool:
     point = found.under(finer)
-    allowed = math.inf if finer.n_nodes > MAX_NODES else _LOGLIK_ERROR
+    allowed = _LOGLIK_ERROR * (max(1, len(finer) / 10) if finer.n_nodes > MAX_NODES else 1)
     if not abs(point.loglik - found.loglik) < allowed:
         return False
     step = found.solve(point.gradient)
-    return step is not None and math.sqrt(abs(point.gradient @ step)) <= _MOVEMENT
+    if step is None or not math.sqrt(abs(point.gradient @ step)) <= _MOVEMENT:
+        return False
+    if found.group_sd < _WIDE:
+        return True
+    along_sd = np.eye(1, len(step), len(step) - 1).ravel()
+    coarse, fine = found.solve(along_sd), found.solve(along_sd, point)
+    return (
+        coarse is not None and fine is not None and abs(fine[-1] / coarse[-1] - 1) < _VARIANCE_ERROR
+    )

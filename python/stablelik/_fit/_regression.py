@@ -55,6 +55,7 @@ class Regression(Problem[RegressionPoint]):
         self, outcome: dict[str, Floats], choice: str, inputs: Inputs, basis: Basis
     ) -> None:
         self.outcome, self.choice, self.inputs, self.basis = outcome, choice, inputs, basis
+        self.given_basis = basis
         self.total_weight, self.weight_unit = inputs.total_weight, inputs.weight_unit
         design = inputs.design
         self.intercept = design.encoder.intercept
@@ -69,6 +70,8 @@ class Regression(Problem[RegressionPoint]):
         self.describe()
         self.penalty = None
         if inputs.penalty is not None:
+            stiffness = np.sqrt(np.abs(inputs.penalty.diagonal()) / self.total_weight) * self.unit
+            basis = self.basis = basis.widened(stiffness)
             transform = basis.transform * self.unit
             self.penalty = product(product(transform.T, inputs.penalty), transform)
         self._columns: tuple[Floats, ...] = design.columns
@@ -129,8 +132,8 @@ class Regression(Problem[RegressionPoint]):
     def starts_from_sample(self) -> bool:
         return True
 
-    def is_probit(self) -> bool:
-        """Whether the records are single binary ones, with nothing to set the scale of a probit."""
+    def lacks_scale(self) -> bool:
+        """Whether the records are binary, with nothing to set the scale of eta."""
         return False
 
     def _compile(self, rows: slice | Indices | None) -> _core.FamilyRecords:

@@ -71,7 +71,7 @@ class RegressionFit(Fit):
     def _of(cls, plain: Solution, found: Solution, settings: Settings) -> Self:
         problem, parameters = found.problem, found.parameters
         inputs, members = problem.inputs, problem.estimates(parameters)
-        internal = problem.step_units(parameters)[:, np.newaxis] * found.root
+        internal = found.parameter_root
         df = float(len(parameters))
         if problem.penalty is not None:
             slopes = internal[problem.slopes]
@@ -158,7 +158,7 @@ class RegressionFit(Fit):
         plain = {
             "outcome": solution.problem.outcome,
             "inputs": solution.problem.inputs.to_plain(),
-            "basis": solution.problem.basis.to_plain(),
+            "basis": solution.problem.given_basis.to_plain(),
             "parameters": solution.parameters,
             "evaluated_at": solution.evaluated_at,
             "settings": vars(self._settings),
@@ -178,6 +178,11 @@ class RegressionFit(Fit):
         return Solution(
             problem, plain["parameters"], plain["evaluated_at"], point, point.loglik, self.n_iter
         )
+
+    @property
+    def _maximum(self) -> Solution:
+        """For a method that has had `_solution` check the records."""
+        return self._restored if self._borrowed is None else self._borrowed[1]
 
     def _solution(self, method: str) -> Solution:
         if self._owned is not None:
@@ -206,16 +211,24 @@ class RegressionFit(Fit):
 
     def _sample(self, method: str) -> Sample:
         problem = self._solution(method).problem
+        inputs = problem.inputs
         return Sample(
-            problem.inputs.rows, problem.inputs.weights, problem.weight_unit, problem.grouping
+            inputs.rows, inputs.weights, problem.weight_unit, problem.grouping, inputs.index
         )
 
+    def _shrinkage(self) -> Floats | None:
+        problem = self._maximum.problem
+        if problem.penalty is None:
+            return None
+        slopes = self._maximum.parameter_root[problem.slopes]
+        return product(problem.penalty, product(slopes, slopes.T))
+
     def _influences(self) -> Floats:
-        solution = self._restored if self._borrowed is None else self._borrowed[1]
+        solution = self._maximum
         problem, grouping = solution.problem, solution.problem.grouping
         slopes: dict[str, Floats] = {}
         problem.sums(solution.parameters, solution.point.modes, slopes)
-        root = problem.step_units(solution.parameters)[:, np.newaxis] * solution.root
+        root = solution.parameter_root
         # The covariance of every parameter with each of the user's coefficients.
         loadings = product(root, problem.to_user(root)[problem.coef].T)
         places = slice(None) if grouping is None else np.argsort(grouping.members)
@@ -229,7 +242,7 @@ class RegressionFit(Fit):
         return influences.T
 
     def _null_model(self) -> tuple[float, int]:
-        problem = (self._restored if self._borrowed is None else self._borrowed[1]).problem
+        problem = self._maximum.problem
         settings = self._settings or Settings(**(self._owned or {})["settings"])
         inputs = replace(problem.inputs.without_covariates(), nodes=self.nodes or 1)
         null = self._family(

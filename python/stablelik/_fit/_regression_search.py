@@ -36,7 +36,9 @@ class Solution:
 
     @property
     def group_sd(self) -> float:
-        return abs(self.parameters.item(self.problem.group_sd_at))
+        """In units of the smoothness."""
+        signed = self.parameters.item(self.problem.group_sd_at)
+        return abs(signed) / self.problem.smoothness(self.parameters)
 
     @cached_property
     def _factor(self) -> Floats:
@@ -49,11 +51,17 @@ class Solution:
         """The covariance is root @ root', in the coordinates of a step."""
         return inverse_root(self._factor)
 
+    @property
+    def parameter_root(self) -> Floats:
+        """The same in the parameters themselves."""
+        return self.problem.step_units(self.parameters)[:, np.newaxis] * self.root
+
     def under(self, grouping: Grouping) -> RegressionPoint:
         return self.problem.with_groups(grouping).evaluate(self.parameters, self.point)
 
-    def solve(self, gradient: Floats) -> Floats:
-        return cholesky_solve(self._factor, gradient)
+    def solve(self, gradient: Floats, point: RegressionPoint | None = None) -> Floats | None:
+        factor = self._factor if point is None else cholesky(point.information)
+        return None if factor is None else cholesky_solve(factor, gradient)
 
 
 def search(
@@ -114,9 +122,7 @@ def _climb(
         )
         last = problem.last_iterate(found.parameters, point)
         raise ConvergenceError(f"No unique maximum exists: {cause}.", last, solution.n_iter)
-    if problem.grouping is not None and solution.group_sd < NO_SPREAD * problem.smoothness(
-        parameters
-    ):
+    if problem.grouping is not None and solution.group_sd < NO_SPREAD:
         parameters[problem.group_sd_at] = 0
     return solution
 
@@ -169,4 +175,4 @@ def _why_no_spread(problem: Regression, grouping: Grouping) -> str | None:
     )
     if not (rises | falls).all():
         return None
-    return grouping.why_no_spread(problem.inputs.weights, problem.is_probit())
+    return grouping.why_no_spread(problem.inputs.weights, problem.lacks_scale())

@@ -4,12 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import DomainError
+from .._labels import check_rows_aligned
 from ._blas import serial_blas
 from ._columns import Floats, Indices, Rows, read_labels, refuse_column_name
 from ._dense import product
@@ -19,12 +21,14 @@ from ._tests import LikelihoodRatio, likelihood_ratio
 
 
 class Sample(NamedTuple):
-    """The fitted records, in the fit's own order. The user's weights are these times the unit."""
+    """The fitted records, in the fit's own order. The user's weights are these times the unit.
+    `labels` is the pandas index of the caller's records, or None."""
 
     rows: Rows
     weights: Floats | None
     weight_unit: float
     grouping: Grouping | None
+    labels: Any
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -53,6 +57,10 @@ class Fit(ABC):
     @abstractmethod
     def _null_model(self) -> tuple[float, int]:
         """The log-likelihood and the number of parameters of the fit without covariates."""
+
+    @abstractmethod
+    def _shrinkage(self) -> Floats | None:
+        """The penalty times the covariance of the coefficients that it acts on, in any basis."""
 
     def _public_members(self) -> dict[str, Any]:
         names = (field.name for field in fields(self))
@@ -93,7 +101,8 @@ class Fit(ABC):
     def lr_test(self) -> LikelihoodRatio:
         """The likelihood-ratio test of all the covariates: (statistic, df, p_value).
 
-        The null model keeps any intercept, the weights, the offset and the groups.
+        The null model keeps any intercept, the weights, the offset and the groups. Under a penalty,
+        `df` is the effective number, and the statistic is referred to a weighted sum of χ².
 
         >>> test = sl.ordinal.fit([3, 4, 3, 2, 3, 1, 2, 1], [1, 2, 3, 4, 5, 6, 7, 8]).lr_test()
         >>> round(test.statistic, 3), test.df, round(test.p_value, 4)
@@ -106,7 +115,7 @@ class Fit(ABC):
     @serial_blas
     def _null_test(self) -> LikelihoodRatio:
         loglik, n_parameters = self._null_model()
-        return likelihood_ratio(self.loglik, loglik, self.df - n_parameters)
+        return likelihood_ratio(self.loglik, loglik, self.df - n_parameters, self._shrinkage())
 
     def _shared_facts(self, level: float, *, is_penalised: bool) -> list[tuple[str, str]]:
         """The lines of a summary on the groups and on the likelihood."""
@@ -136,6 +145,8 @@ def _read_clusters(clusters: Any, sample: Sample) -> Indices | None:
         codes = np.arange(len(sample.rows))
     else:
         refuse_column_name("clusters", clusters)
+        fitted = SimpleNamespace(index=sample.labels)
+        check_rows_aligned({"the fit's records": fitted, "clusters": clusters})
         codes = read_labels("clusters", clusters, sample.rows)[1]
     if not codes.any():
         raise DomainError("clusters has a single cluster: a sandwich needs at least two.")

@@ -30,11 +30,8 @@ def leading_columns(problem: Regression, directions: Iterable[Floats]) -> list[s
     return [name for each in moving for name in problem.basis.leading_columns(names, each)]
 
 
-def separating_columns(
-    problem: Regression, stop: Stop, parameters: Floats, step: Floats
-) -> list[str]:
-    """Those of a direction that moves records only towards their open sides, or else of the
-    directions in which the likelihood is level to every digit."""
+def separating_columns(problem: Regression, parameters: Floats, step: Floats) -> list[str]:
+    """Those of a direction that moves records only towards their open sides."""
     rises, falls = problem.open_sides()
     for direction in step, parameters:
         movement = problem.eta(direction[problem.coef])
@@ -44,5 +41,4 @@ def separating_columns(
             and (((movement <= least) | rises) & ((movement >= -least) | falls)).all()
         ):
             return leading_columns(problem, [direction])
-    axes, _ = flat_axes(problem, problem.evaluate(parameters).information, stop)
-    return leading_columns(problem, axes.T)
+    return []

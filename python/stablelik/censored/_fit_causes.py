@@ -67,6 +67,8 @@ def flat_cause(problem: Censored, stop: Stop, information: Floats, growth: float
         return (
             f"the intercept runs off, because {_too_skewed(problem)}" if problem.truncated else None
         )
+    if set(problem.counts) <= {"exact", "interval-censored"} and not problem.truncated:
+        return f"the likelihood is level, to within rounding, along {list_names(columns)}"
     which = "this coefficient" if len(set(columns)) == 1 else "these coefficients"
     piled = ", or piled against their truncation limit" if problem.truncated else ""
     return (

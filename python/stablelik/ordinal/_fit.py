@@ -183,6 +183,7 @@ def fit(
             found,
             rows.position(order),
             n_records,
+            inputs.index,
             shape_unit,
             quiet,
         )

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._fit import Basis, Encoder, Floats, Grouping, Indices
+from .._labels import labels_from_plain, labels_to_plain
 from ._coordinates import Coordinates, Terms
 from ._covariance import Covariance
 from ._effects import EffectsFit
@@ -19,7 +20,7 @@ from ._search import Settings, Solution
 @dataclass
 class Fitted:
     """`candidates` has the levels that got no probability too. `positions` tells where each of the
-    fit's records stands among the caller's `n_records`."""
+    fit's records stands among the caller's `n_records`, whose pandas `index` may be None."""
 
     levels: Levels
     coordinates: Coordinates
@@ -27,6 +28,7 @@ class Fitted:
     found: EffectsFit
     positions: Indices
     n_records: int
+    index: Any
     shape_unit: float
     settings: Settings
 
@@ -45,6 +47,7 @@ class Fitted:
             "records": {
                 "total": self.n_records,
                 "positions": self.positions,
+                "index": labels_to_plain(self.index),
                 "level": records.level,
                 "highest": records.highest,
                 "candidates": (candidates.n_intercepts + 1, candidates.level, candidates.highest),
@@ -109,6 +112,7 @@ class Fitted:
             EffectsFit(solution, knots, objective, parameters, loglik, settings),
             stored["positions"],
             stored["total"],
+            labels_from_plain(stored["index"]),
             plain["shape_unit"],
             settings,
         )

@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import DomainError
-from .._fit import Fit, Floats, LikelihoodRatio, LinearPredictor, Rows, Sample, Summary, serial_blas
+from .._fit import (
+    Fit,
+    Floats,
+    LikelihoodRatio,
+    LinearPredictor,
+    Rows,
+    Sample,
+    Summary,
+    product,
+    serial_blas,
+)
 from .._random import draw_fractions
 from .._stored import FORMAT, read_state
 from ._comparisons import Comparisons, null_loglik
@@ -203,7 +213,19 @@ class OrdinalFit(Fit, Predictions):
         fitted, objective = self._fitted, self._fitted.found.objective
         rows = Rows(fitted.n_records, fitted.positions)
         return Sample(
-            rows, objective.records.weights, fitted.coordinates.weight_unit, objective.grouping
+            rows,
+            objective.records.weights,
+            fitted.coordinates.weight_unit,
+            objective.grouping,
+            fitted.index,
+        )
+
+    def _shrinkage(self) -> Floats | None:
+        found = self._fitted.found
+        if (penalty := found.objective.penalty) is None:
+            return None
+        return product(
+            penalty, found.solution.information.border_cov[: len(penalty), : len(penalty)]
         )
 
     def _influences(self) -> Floats:

@@ -58,8 +58,11 @@ class Solution:
     def under(self, grouping: Grouping) -> Point:
         return replace(self.objective, grouping=grouping).evaluate(self.parameters, self.modes)
 
-    def solve(self, gradient: Floats) -> Floats | None:
-        return self.information.solve(gradient)
+    def solve(self, gradient: Floats, point: Point | None = None) -> Floats | None:
+        if point is None:
+            return self.information.solve(gradient)
+        point.solve(0.0)
+        return None if point.information is None else point.information.solve(gradient)
 
 
 class Search(Problem[Point]):

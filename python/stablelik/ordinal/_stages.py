@@ -112,4 +112,5 @@ def _why_no_group_sd(objective: Objective, grouping: Grouping) -> str | None:
     if (floors > ceilings).any():
         return None
     has_scale = records.offset is not None or objective.penalty is not None
-    return grouping.why_no_spread(records.weights, records.link == "probit" and not has_scale)
+    keeps_shape = records.link == "probit" or records.n_intercepts == 1
+    return grouping.why_no_spread(records.weights, keeps_shape and not has_scale)

@@ -71,9 +71,11 @@ def _facts(fit: "OrdinalFit", fitted: Fitted, level: float) -> list[tuple[str, s
 
 def _describe_null_test(fit: "OrdinalFit") -> str:
     try:
-        statistic, df, p_value = fit.lr_test()
+        statistic, df, p_value = found = fit.lr_test()
     except ConvergenceError:
         return "no test: the null model has no maximum"
+    if found.reason is not None:
+        return f"no test: {found.reason}"
     test = f"χ² = {statistic:.2f} on {df:.4g} df, p = {format_p_value(p_value)}"
     return test.replace("= <", "< ")
 

@@ -18,7 +18,7 @@ from ._columns import (
     refuse_column_name,
     to_numbers,
 )
-from ._dense import cholesky, interruptible, inverse_root, product
+from ._dense import cholesky, cholesky_solve, interruptible, inverse_root, product
 from ._design import Design, Encoder, read_design
 from ._grouping import NO_SPREAD, Grouping, stretch_for_groups
 from ._inputs import Inputs, read_inputs
@@ -73,6 +73,7 @@ __all__ = [
     "Summary",
     "ascent_direction",
     "cholesky",
+    "cholesky_solve",
     "coefficient_rows",
     "count_records",
     "critical_value",

@@ -9,7 +9,7 @@ from ._coordinates import Coordinates
 from ._objective import Objective
 from ._records import GROUP_SD, Flags
 from ._search import Settings, Solution
-from ._start import default_start, from_user, with_group_sd
+from ._start import default_start, from_user, scored_start, with_group_sd
 from ._support import Support, minimal_support, required_levels
 
 _MAX_RESTARTS = 5
@@ -28,7 +28,10 @@ def fit_parallel(
         required = required_levels(records)
         kept = minimal_support(records, required)
     support = Support(Objective(records, objective.penalty), required, kept, coordinates)
-    if start is None or coordinates is None:
+    is_plain = records.n_x > 0 and records.offset is None and not records.is_censored
+    if start is None and coordinates is not None and is_plain:
+        parameters = scored_start(support.search, coordinates.x.basis)
+    elif start is None or coordinates is None:
         parameters = default_start(support.search.records)
     else:
         given = from_user(start, support.search.records, coordinates)

@@ -5,9 +5,12 @@ import math
 import numpy as np
 
 from .. import links
-from .._fit import Floats, Grouping, Start, stretch_for_groups
+from .._fit import Basis, Floats, Grouping, Start, cholesky, cholesky_solve, stretch_for_groups
 from ._coordinates import Coordinates
 from ._records import Records
+from ._search import Search
+
+_MOST_EXPLAINED = 0.8
 
 
 def level_weights(records: Records) -> tuple[Floats, Floats]:
@@ -43,7 +46,7 @@ def marginal_intercepts(records: Records) -> Floats:
     middle = int(below.searchsorted(below[-1] / 2))
     mirror = links.get(records.link).mirror
     low = -mirror.ppf(below[:middle] / below[-1])
-    return np.concatenate([low, getattr(links, records.link).ppf(above[middle + 1 :] / above[0])])
+    return np.concatenate([low, links.get(records.link).ppf(above[middle + 1 :] / above[0])])
 
 
 def default_start(records: Records, coef: Floats | None = None) -> Floats:
@@ -59,9 +62,32 @@ def default_start(records: Records, coef: Floats | None = None) -> Floats:
     return parameters
 
 
+def scored_start(search: Search, basis: Basis) -> Floats:
+    """For uncensored records without an offset: least squares on each level's score.
+
+    That finds the effects in units of the whole latent spread, and not of the spread that the
+    covariates leave, so all the parameters are then stretched. It saves a step or two.
+    """
+    records, parameters = search.records, default_start(search.records)
+    factor = cholesky(basis.gram[1:, 1:]) if basis.rotation is None else np.eye(records.n_x)
+    if factor is None:
+        return parameters
+    link, mass = links.get(records.link), level_weights(records)[0]
+    ends = np.concatenate([[np.inf], parameters[: records.n_intercepts], [-np.inf]])
+    cells = link.cell_derivatives(ends[1:], ends[:-1], fields=("value", "d_shift"))
+    scores = cells.d_shift.take(records.level)
+    if records.weights is not None:
+        scores *= records.weights
+    means = scores.dot(records.x)[: records.n_x] / mass.dot(cells.d_shift**2)
+    scored = parameters.copy()
+    scored[records.coef_slice] = coef = cholesky_solve(factor, means)
+    scored /= math.sqrt(1 - min(coef.dot(means) / link.variance, _MOST_EXPLAINED))
+    return scored if search.evaluate(scored).value > mass.dot(cells.value) else parameters
+
+
 def with_group_sd(records: Records, grouping: Grouping, parameters: Floats) -> Floats:
     """From a fit without groups: one scoring step in the variance, and the stretch it implies."""
-    link = getattr(links, records.link)
+    link = links.get(records.link)
     found = link.cell_derivatives(*records.cells(parameters), fields=("d_shift", "d2_shift"))
     weights = 1.0 if records.weights is None else records.weights
     variance = grouping.variance_step(weights * found.d_shift, weights * found.d2_shift)

@@ -45,6 +45,8 @@ def design(options: Options, rng: np.random.Generator) -> Study:
     X = np.column_stack([rng.choice([-1.5, -0.5, 0.5, 1.5], N), rng.integers(2, size=N)])
     # A penalised interval is right on average over the prior that the penalty stands for.
     coef = rng.normal(size=2) / PENALTY**0.5 if options["penalty"] else COEF
+    if options.get("effects") == "free":  # the arm is then not in X, and has no penalty
+        coef = np.array([coef[0], COEF[1]])
     eta, columns = X @ coef, {}
     if options["offset"]:
         columns["offset"] = rng.choice([-0.5, 0.5], N)

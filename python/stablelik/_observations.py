@@ -330,9 +330,6 @@ def _is_mask(key: Any) -> bool:
 
 
 def _read_only(array: T) -> T:
-    """A new view each time: torch.compile makes any array that it meets writeable."""
-    if not isinstance(array, np.ndarray):
-        return array
-    view = array.view()
-    view.setflags(write=False)
-    return cast(T, view)
+    """A new view each time: torch.compile makes any array that it meets writeable, and cannot
+    trace `setflags`. This takes microseconds, so quick calls read the private arrays."""
+    return cast(T, np.broadcast_to(array, array.shape)) if isinstance(array, np.ndarray) else array

@@ -48,9 +48,9 @@ def bql_probability(
     """
     model = _model(dist, "log_probability" if log else "probability")
     inputs = _record_inputs(model, obs, prediction, scale, truncation)
-    if obs.lloq is None:
+    if obs._limits[0] is None:
         raise DomainError(_NEEDS_LIMITS.format("bql_probability"))
-    return model.pointwise((*inputs, obs.lloq))
+    return model.pointwise((*inputs, obs._limits[0]))
 
 
 def conditional(
@@ -75,9 +75,9 @@ def conditional(
     """
     model = _model(dist, "conditional")
     inputs = _record_inputs(model, obs, prediction, scale, truncation)
-    if obs.lloq is None:
+    if obs._limits[0] is None:
         raise DomainError(_NEEDS_LIMITS.format("conditional"))
-    return model.pointwise((*inputs, obs.lloq, obs.uloq))
+    return model.pointwise((*inputs, *obs._limits))
 
 
 def quantile(
@@ -155,7 +155,7 @@ def _record_inputs(
     if not isinstance(obs, Observations):
         raise TypeError("obs must be sl.Observations; exact values y are sl.Observations(y, y)")
     ends = (-np.inf, np.inf) if truncation is None else read_truncation(truncation)
-    inputs = (obs.lower, obs.upper, prediction, scale, *ends)
+    inputs = (obs._lower, obs._upper, prediction, scale, *ends)
     if obs._index is not None:
         check_aligned([("obs", obs), *zip(model.names, (*inputs, *own), strict=False)])
     return inputs

@@ -81,7 +81,7 @@ def fit(
             f"obs must be an sl.Observations, not {type(obs).__name__}: build one with "
             "Observations.from_limits, left_censored or right_censored."
         )
-    n_records = count_records("obs", obs.lower)
+    n_records = count_records("obs", obs._lower)
     dist = distribution_name(dist)
     own: dict[str, Any] = {"obs": obs}
     if truncation is not None:

@@ -33,7 +33,7 @@ def read_records(
         early, late = obs.above & (obs.lower < limits[0]), obs.below & (obs.upper > limits[1])
         _refuse(obs, rows, early, "is censored before its entry, the lower end of its truncation")
         _refuse(obs, rows, late, "is censored beyond the upper end of its truncation")
-    ends = {"obs.lower": obs.lower, "obs.upper": obs.upper}
+    ends = {"obs.lower": obs._lower, "obs.upper": obs._upper}
     return (
         ends if limits is None else ends | {"truncation[0]": limits[0], "truncation[1]": limits[1]}
     )

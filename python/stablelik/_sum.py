@@ -1,5 +1,6 @@
 """The compensated sum."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def sum(
         return _checked_sum(x, axis, weights, False)
     from ._backends import dask
 
-    return dask.sum(x, weights, lambda ndim: _summed_axes(axis, ndim), sum_with_error)
+    return dask.sum(x, weights, partial(_summed_axes, axis), sum_with_error)
 
 
 def sum_with_error(x: Any, axis: tuple[int, ...], weights: Any) -> Any:

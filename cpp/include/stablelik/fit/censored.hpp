@@ -57,12 +57,12 @@ inline Survey survey(const CensoredRecords& records) {
     const double high = records.high.value_or(i, kInfinity);
     // An end that reaches the edge of what can be seen is as good as open. The kinds come in any
     // order, so they are counted by arithmetic and not by branches.
-    const int censored = static_cast<int>(lower != upper);
-    const int open_below = static_cast<int>(lower <= low);
-    const int open_above = static_cast<int>(upper >= high);
+    const auto censored = static_cast<unsigned>(lower != upper);
+    const auto open_below = static_cast<std::size_t>(lower <= low);
+    const auto open_above = static_cast<std::size_t>(upper >= high);
     constexpr std::array kKinds{Survey::kInterval, Survey::kLeft, Survey::kRight,
                                 Survey::kUnbounded};
-    const int kind = censored * kKinds[open_below + 2 * open_above];
+    const unsigned kind = censored * kKinds[open_below + 2 * open_above];
     ++found.counts[kind];
     found.exact_weight += (1 - censored) * weight;
     found.lowest_upper = std::min(found.lowest_upper, upper);
@@ -80,8 +80,8 @@ inline double working_value(const CensoredRecords& records, std::size_t i, Units
                             double first, double last) {
   // Clamping an open end to the other end, and not to the span, takes no branch on the kind.
   const std::array ends{records.open_lower(i), records.upper[i]};
-  const double lower = ends[static_cast<int>(ends[0] == -kInfinity)];
-  const double upper = ends[static_cast<int>(ends[1] != kInfinity)];
+  const double lower = ends[static_cast<std::size_t>(ends[0] == -kInfinity)];
+  const double upper = ends[static_cast<std::size_t>(ends[1] != kInfinity)];
   if (std::isinf(lower)) return std::numeric_limits<double>::quiet_NaN();
   const double middle = std::clamp(lower, first, last) / 2 + std::clamp(upper, first, last) / 2;
   return records.logarithmic ? std::log(middle) : (middle - units.origin) * (1 / units.unit);

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
+#include <numeric>
 #include <vector>
 
 #include "stablelik/fit/integrator.hpp"
@@ -218,8 +219,8 @@ NewtonSystem sum_groups(const GroupedRegression& model, const GroupedParameters&
   };
   const auto sums = sum_over_records(model.records->size, Model::n_sums(model.x), add);
 
-  std::vector<std::size_t> places;
-  for (std::size_t j = 0; j < model.n_columns; ++j) places.push_back(j);
+  std::vector<std::size_t> places(model.n_columns);
+  std::iota(places.begin(), places.end(), std::size_t{0});
   if (Model::kArguments == 2) places.push_back(model.x.width);
   places.push_back(model.x.width + 1);
   const std::size_t side = Model::side(model.x);

@@ -43,7 +43,8 @@ def test_binomial_is_the_maximum_with_the_observed_information(link, intercept):
     design = np.column_stack([np.ones(80), X]) if intercept else X
 
     def loglik(coef):
-        return stats.binom.logpmf(successes, trials, CDF[link](design @ coef)).sum()
+        # Some releases of SciPy would work on int8 counts in float32.
+        return stats.binom.logpmf(successes, trials.astype(float), CDF[link](design @ coef)).sum()
 
     fit = sl.binomial.fit(successes, X, trials=trials, link=link, intercept=intercept)
     assert_allclose(fit.loglik, loglik(fit.coef), rtol=1e-12)

@@ -168,7 +168,8 @@ def test_import_loads_only_numpy():
         before = set(sys.modules)
         import stablelik
         loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
-        print(*sorted(name for name in loaded - sys.stdlib_module_names if "cython" not in name))
+        loaded -= {*sys.stdlib_module_names, "_missing_stdlib_info"}  # Python 3.15's own
+        print(*sorted(name for name in loaded if "cython" not in name))
     """
     assert run_python(code).stdout == "numpy stablelik\n"
 

@@ -97,7 +97,8 @@ def merge_ties(distinct: Floats) -> tuple[Floats, NDArray[np.intp] | None, Ties]
     merged), and what thresholds need in order to be compared in the same way.
     """
     ties = Ties()
-    if len(distinct) < 3:
+    is_graded = len(distinct) < 100 and all(each % 1 == 0 for each in distinct.tolist())
+    if len(distinct) < 3 or is_graded:
         return distinct, None, ties
     with np.errstate(over="ignore"):
         gaps = np.diff(distinct)
